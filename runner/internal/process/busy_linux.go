@@ -10,7 +10,7 @@ import (
 // Busy reports whether any thread of the tree is running, or waiting for a
 // processor or a disk.
 func (t *Tree) Busy() bool {
-	return slices.ContainsFunc(t.members(), func(p Info) bool {
+	return slices.ContainsFunc(t.Members(), func(p Info) bool {
 		threads, _ := os.ReadDir("/proc/" + strconv.Itoa(p.PID) + "/task") // it may have just ended
 		return slices.ContainsFunc(threads, func(thread os.DirEntry) bool {
 			var buffer [1024]byte

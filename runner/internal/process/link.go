@@ -167,16 +167,3 @@ func (l *link) Read(p []byte) (int, error) {
 	}
 	return n, err
 }
-
-// fromSocket wraps a descriptor with one of net's File functions, and closes it.
-func fromSocket[T any](fd int, wrap func(*os.File) (T, error)) (T, error) {
-	file := os.NewFile(uintptr(fd), "socket")
-	defer file.Close()
-	return wrap(file)
-}
-
-func closeAll(fds []int) {
-	for _, fd := range fds {
-		_ = syscall.Close(fd)
-	}
-}

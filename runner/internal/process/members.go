@@ -48,8 +48,8 @@ func (k *Keeper) descends(p Info) bool {
 	return true
 }
 
-// members lists the tree's processes, parents first.
-func (t *Tree) members() []Info {
+// Members lists the tree's processes, parents first. It is cheap enough to poll.
+func (t *Tree) Members() []Info {
 	if t.isDone() && t.wasAlone {
 		return nil
 	}

@@ -133,9 +133,3 @@ func copyOutput(to io.Writer, pipe *os.File) {
 		}
 	})
 }
-
-// control calls f with the descriptor of c, and reports whether c was open.
-func control(c syscall.Conn, f func(fd int)) bool {
-	raw, err := c.SyscallConn()
-	return err == nil && raw.Control(func(fd uintptr) { f(int(fd)) }) == nil
-}

@@ -47,7 +47,8 @@ func readTag(pid int) uint64 {
 	return tag
 }
 
-// awaitExit waits for a process that is not a child to end.
+// awaitExit waits for a process that is not a child to end. It asks a pidfd
+// rather than /proc, where a read waits while the process is torn down.
 func awaitExit(p Info) {
 	fd, err := unix.PidfdOpen(p.PID, unix.PIDFD_NONBLOCK)
 	if err != nil {
@@ -61,17 +62,7 @@ func awaitExit(p Info) {
 	if hasEnded(p) {
 		return
 	}
-	if err != nil || raw.Read(isReadable) != nil {
+	if err != nil || raw.Read(Readable) != nil {
 		pollExit(p)
-	}
-}
-
-// isReadable asks a pidfd rather than /proc, where a read waits while the process is torn down.
-func isReadable(fd uintptr) bool {
-	for {
-		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-		if err != unix.EINTR {
-			return ready > 0
-		}
 	}
 }

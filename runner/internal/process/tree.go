@@ -62,7 +62,7 @@ func (t *Tree) Exit() Exit {
 
 // Signal sends a signal to every process of the tree, parents first.
 func (t *Tree) Signal(signal syscall.Signal) {
-	for _, p := range t.members() {
+	for _, p := range t.Members() {
 		_ = syscall.Kill(p.PID, signal) // it may have just ended
 	}
 }
@@ -75,7 +75,7 @@ func (t *Tree) Kill() { t.finish(true) }
 // and then kills them. It reports whether any had to be killed.
 func (t *Tree) Settle(grace time.Duration) (leftBehind bool) {
 	leftBehind = !poll(grace, func() bool {
-		return !slices.ContainsFunc(t.members(), func(p Info) bool { return !p.Zombie })
+		return !slices.ContainsFunc(t.Members(), func(p Info) bool { return !p.Zombie })
 	})
 	t.finish(leftBehind)
 	return leftBehind
@@ -91,7 +91,7 @@ func (t *Tree) Release() {
 func (t *Tree) finish(kill bool) {
 	t.killOnce.Do(func() {
 		if kill {
-			killAll(t.members)
+			killAll(t.Members)
 		}
 		select {
 		case <-t.done:
