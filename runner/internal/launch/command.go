@@ -4,14 +4,10 @@ import (
 	"bytes"
 	"context"
 	"syscall"
-	"time"
 
 	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/process"
 )
-
-// A child that outlives the target, as after "curl … &", may still have a write to make.
-const stragglerGrace = time.Second
 
 // Command returns the launcher that starts a new process for each attempt.
 func Command(world *boundary.World) Launcher { return commandLauncher{world} }
@@ -52,9 +48,7 @@ func (a *commandAttempt) KillDetached() bool {
 }
 
 func (a *commandAttempt) Ending() Ending {
-	if a.Settle(stragglerGrace) {
-		a.world.Gate.Warnf("the target left processes running, which were killed %s after it ended: wait for them if they have work to do", stragglerGrace)
-	}
+	EndStragglers(a.world.Gate, a.Tree)
 	exit := a.Exit()
 	return Ending{ExitCode: exit.Code, CPU: exit.CPU, Stdout: a.stdout.String(), Stderr: a.stderr.String()}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"agentidem/runner/internal/boundary"
+	"agentidem/runner/internal/boundary/wire"
 	"agentidem/runner/internal/fault"
 	"agentidem/runner/internal/process"
 	"agentidem/trace"
@@ -73,8 +73,7 @@ func (l *serverLauncher) Start(ctx context.Context, request Request) (Attempt, e
 
 func loopbackAddress(serve string) (string, error) {
 	parsed, err := url.Parse(serve)
-	if err != nil || parsed.Scheme != "http" || parsed.Port() == "" ||
-		parsed.Hostname() != "localhost" && !net.ParseIP(parsed.Hostname()).IsLoopback() {
+	if err != nil || parsed.Scheme != "http" || parsed.Port() == "" || !wire.IsLoopback(parsed.Hostname()) {
 		return "", fmt.Errorf("serve is %q, but must be where the target itself listens: write http://127.0.0.1:${{ port }}/PATH", serve)
 	}
 	return parsed.Host, nil
