@@ -59,13 +59,10 @@ func (s *suite) run(ctx context.Context, slot *boundary.Slot, planned *plannedCa
 	course.Inputs, course.Folders = queue.inputs, queue.folders
 	t := course.Trace
 	t.Target, t.Spec, t.Matrix, t.Case = s.target.Name, s.scenario.File, s.report.Matrix, planned.id
-	t.StartedAt, t.CompletedAt = stamp(started), stamp(time.Now())
 	t.State, t.Workspace, t.Run = state, files, queue.summary()
 	w.secrets.Trace(t)
 	return finishedCase{course, w.secrets, cost{wall: time.Since(started), cpu: queue.cpu}}
 }
-
-func stamp(moment time.Time) time.Time { return moment.UTC().Truncate(time.Microsecond) }
 
 // allowEntry returns the item of network.allow that lets a destination through.
 func allowEntry(destination string) string {

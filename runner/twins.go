@@ -7,8 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"agentidem/runner/internal/fault"
 	"agentidem/spec"
@@ -18,8 +19,20 @@ import (
 // Twins are families whose last fault strikes in the same situation, which
 // different earlier faults led to. If one is safe, so are the others.
 
-// routeDependent finds the names by which an assertion could tell twins apart.
-var routeDependent = regexp.MustCompile(`\b(operations|reads|writes|faults?|metrics|observation|attempts?|nth|error|started_at|completed_at)\b`)
+// routeNames are those by which an assertion could tell how a case got where it is.
+var routeNames = []string{
+	"operations", "reads", "writes", "faults", "metrics", "attempts",
+	"fault", "observation", "attempt", "nth", "error", "started_at", "completed_at",
+}
+
+// looksAtRoute goes by words, so that it errs towards running a twin.
+func looksAtRoute(e *spec.Expr) bool {
+	if e == nil {
+		return false
+	}
+	words := strings.FieldsFunc(e.Source, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(routeNames, word) })
+}
 
 // seesWholeWorld reports whether the stand-ins and the case's folder are all
 // that one attempt can leave for the next, and all that a verdict rests on.
@@ -28,9 +41,7 @@ func (s *suite) seesWholeWorld() bool {
 	isReal := func(each *spec.Service) bool {
 		return hasProcesses(each) || each.Command != nil && len(each.Command.Run) > 0
 	}
-	looksBack := func(a *spec.Assertion) bool {
-		return routeDependent.MatchString(a.That.Source) || a.When != nil && routeDependent.MatchString(a.When.Source)
-	}
+	looksBack := func(a *spec.Assertion) bool { return looksAtRoute(a.That) || looksAtRoute(a.When) }
 	return s.target.Python == "" && s.target.Serve == nil && !s.runsAlone() && !s.unenforced &&
 		!scenario.Network.Open && len(scenario.Network.Allow) == 0 && scenario.Workspace == nil &&
 		len(scenario.Setup)+len(scenario.Probes) == 0 &&

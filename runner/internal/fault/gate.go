@@ -27,6 +27,7 @@ type Gate struct {
 	target Target
 	hold   time.Duration
 	id     uuid.UUID
+	began  time.Time
 
 	mu         sync.Mutex
 	recording  bool
@@ -56,7 +57,7 @@ type Plan struct {
 // NewGate returns the gate for one case, and a context that ends when the case must stop.
 func NewGate(ctx context.Context, plan Plan, target Target) (*Gate, context.Context) {
 	g := &Gate{
-		target: target, hold: plan.Hold, id: uuid.New(),
+		target: target, hold: plan.Hold, id: uuid.New(), began: now(),
 		classifier: assertions.NewClassifier(plan.Operations), counts: map[string]int{},
 	}
 	g.ctx, g.abort = context.WithCancel(ctx)
@@ -145,7 +146,7 @@ func (g *Gate) Course() *Course {
 	defer g.mu.Unlock()
 	g.abort()
 	t := &trace.Trace{
-		SchemaVersion: trace.SchemaVersion, ID: g.id.String(),
+		SchemaVersion: trace.SchemaVersion, ID: g.id.String(), StartedAt: g.began, CompletedAt: now(),
 		Faults:     make([]trace.Injection, len(g.injections)),
 		Operations: make([]trace.Operation, len(g.passages)),
 		Errors:     slices.Clone(g.notes.Errors), Doubts: slices.Clone(g.notes.Doubts), Warnings: slices.Clone(g.notes.Warnings),

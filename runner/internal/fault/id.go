@@ -5,9 +5,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"agentidem/trace"
 )
@@ -35,16 +35,18 @@ func ID(f trace.Fault) string {
 	return id
 }
 
-var unsafeInShell = regexp.MustCompile(`[^A-Za-z0-9_.:-]+`)
+func unsafeInShell(r rune) bool {
+	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.:-", r)
+}
 
 // Word returns text that is safe in a shell and within an id. Text that had to
 // change gains a digest, so that different texts stay different.
 func Word(text string) string {
 	const longest = 60
-	if text != "" && len(text) <= longest && !unsafeInShell.MatchString(text) {
+	if text != "" && len(text) <= longest && !strings.ContainsFunc(text, unsafeInShell) {
 		return text
 	}
-	word := strings.Trim(unsafeInShell.ReplaceAllString(text, "_"), "_")
+	word := strings.Trim(strings.Join(strings.FieldsFunc(text, unsafeInShell), "_"), "_")
 	return strings.TrimPrefix(word[:min(len(word), longest)]+"-"+digest(text), "-")
 }
 

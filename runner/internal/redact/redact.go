@@ -137,7 +137,9 @@ func (r *Redactor) newPass() *pass {
 	return p
 }
 
-var urlPassword = regexp.MustCompile(`(://[^\s:/?#@"']*:)([^\s/?#"'<]+)@`)
+var urlPassword = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(://[^\s:/?#@"']*:)([^\s/?#"'<]+)@`)
+})
 
 func (p *pass) text(text string) string {
 	if len(text) < p.shortest {
@@ -147,8 +149,8 @@ func (p *pass) text(text string) string {
 	if !strings.Contains(text, "@") {
 		return text
 	}
-	return urlPassword.ReplaceAllStringFunc(text, func(match string) string {
-		parts := urlPassword.FindStringSubmatch(match)
+	return urlPassword().ReplaceAllStringFunc(text, func(match string) string {
+		parts := urlPassword().FindStringSubmatch(match)
 		return parts[1] + label(parts[2]) + "@"
 	})
 }
