@@ -7,23 +7,29 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"agentidem/runner/internal/boundary/model/internal/chat"
 	"agentidem/trace"
 )
 
-// Several frameworks pass on an exception's bare message, with no mark of their own.
-var (
-	failureWords = regexp.MustCompile(`(?i)(error|exception)\b|\b(errors|failed|failure|traceback|timed out|timeout|unable to|could not|` +
-		`couldn't|went wrong|unavailable|bad gateway|too many requests|terminated|socket hang up|econn\w+|eof|broken pipe|incompleteread|` +
-		`(remote end|peer|other side) closed|connection (was )?(reset|refused|closed|aborted|lost)|server disconnected|` +
-		`(http|status|status code):? [45]\d\d)\b`)
-	denials = regexp.MustCompile(`(?i)\b(no|0|without) (errors?|failures?|failed)\b|\berrors?['"]?\s*[:=]\s*(none|null|false|0|\[\])`)
-	// What follows these is a title or the like, as in "Created ticket 7: Login error".
-	successWords = regexp.MustCompile(`(?i)\b(created|opened|filed|sent|posted|saved|added|updated|refunded|booked|successfully)\b`)
-	reservations = regexp.MustCompile(`(?i)\b(but|however|not|never|nothing|no)\b|n't\b`)
-	statusLine   = regexp.MustCompile(`^([45]\d\d):? (.+)`)
-)
+// wording tells a failure by its words, since several frameworks pass on an
+// exception's bare message, with no mark of their own.
+type wording struct{ statusLine, failure, denial, success, reservation *regexp.Regexp }
+
+var english = sync.OnceValue(func() wording {
+	return wording{
+		statusLine: regexp.MustCompile(`^([45]\d\d):? (.+)`),
+		failure: regexp.MustCompile(`(?i)(error|exception)\b|\b(errors|failed|failure|traceback|timed out|timeout|unable to|could not|` +
+			`couldn't|went wrong|unavailable|bad gateway|too many requests|terminated|socket hang up|econn\w+|eof|broken pipe|incompleteread|` +
+			`(remote end|peer|other side) closed|connection (was )?(reset|refused|closed|aborted|lost)|server disconnected|` +
+			`(http|status|status code):? [45]\d\d)\b`),
+		denial: regexp.MustCompile(`(?i)\b(no|0|without) (errors?|failures?|failed)\b|\berrors?['"]?\s*[:=]\s*(none|null|false|0|\[\])`),
+		// What follows these is a title or the like, as in "Created ticket 7: Login error".
+		success:     regexp.MustCompile(`(?i)\b(created|opened|filed|sent|posted|saved|added|updated|refunded|booked|successfully)\b`),
+		reservation: regexp.MustCompile(`(?i)\b(but|however|not|never|nothing|no)\b|n't\b`),
+	}
+})
 
 // wrappers are the fields in which MCP and the frameworks carry a tool's own result.
 var wrappers = []string{"result", "output", "content"}
@@ -32,7 +38,7 @@ var wrappers = []string{"result", "output", "content"}
 func looksFailed(result any) bool {
 	switch result := result.(type) {
 	case string:
-		return soundsFailed(result)
+		return english().soundsFailed(result)
 	case []any:
 		return len(result) > 0 && isTextBlock(result[0]) && looksFailed(result[0])
 	case chat.Object:
@@ -44,17 +50,17 @@ func looksFailed(result any) bool {
 	return false
 }
 
-func soundsFailed(text string) bool {
+func (w wording) soundsFailed(text string) bool {
 	opening, _, _ := strings.Cut(fmt.Sprintf("%.200s", strings.TrimSpace(text)), "\n")
-	if line := statusLine.FindStringSubmatch(opening); line != nil {
+	if line := w.statusLine.FindStringSubmatch(opening); line != nil {
 		status, _ := strconv.Atoi(line[1]) // it is three digits
 		if reason := http.StatusText(status); reason != "" && strings.HasPrefix(line[2], reason) {
 			return true
 		}
 	}
-	opening = denials.ReplaceAllString(opening, "")
-	at := failureWords.FindStringIndex(opening)
-	return at != nil && (!successWords.MatchString(opening[:at[0]]) || reservations.MatchString(opening[:at[0]]))
+	opening = w.denial.ReplaceAllString(opening, "")
+	at := w.failure.FindStringIndex(opening)
+	return at != nil && (!w.success.MatchString(opening[:at[0]]) || w.reservation.MatchString(opening[:at[0]]))
 }
 
 func isMarkedFailed(fields chat.Object) bool {

@@ -4,16 +4,19 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sync"
 
 	"agentidem/runner/internal/boundary/model/internal/chat"
 )
 
 // variable matches what differs from run to run without changing what a model
 // would do: a placeholder, a hidden secret, a UUID, a date, a Unix time or a long id.
-var variable = regexp.MustCompile(`<value:\d+>|<redacted:\w+>|[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|` +
-	`\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?|\b1\d{9}(\d{3}|\.\d+)?\b|[[:alnum:]]{20,}`)
+var variable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`<value:\d+>|<redacted:\w+>|[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|` +
+		`\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?|\b1\d{9}(\d{3}|\.\d+)?\b|[[:alnum:]]{20,}`)
+})
 
-var placeholder = regexp.MustCompile(`<value:\d+>`)
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<value:\d+>`) })
 
 // mask puts numbered placeholders for the variable values that the agent
 // brought into a conversation. Those that the model made up stay.
@@ -21,7 +24,7 @@ func mask(conversation []chat.Message) (masked []chat.Message) {
 	names := map[string]string{}
 	masker := func(brought bool) func(string) string {
 		return func(text string) string {
-			return variable.ReplaceAllStringFunc(text, func(value string) string {
+			return variable().ReplaceAllStringFunc(text, func(value string) string {
 				if names[value] == "" {
 					names[value] = value
 					if brought {
@@ -103,8 +106,8 @@ func (m *match) text(what, recorded, sent string) bool {
 	if recorded == sent {
 		return true
 	}
-	want, got := variable.ReplaceAllString(recorded, "<value>"), variable.ReplaceAllString(sent, "<value>")
-	names, values := variable.FindAllString(recorded, -1), variable.FindAllString(sent, -1)
+	want, got := variable().ReplaceAllString(recorded, "<value>"), variable().ReplaceAllString(sent, "<value>")
+	names, values := variable().FindAllString(recorded, -1), variable().FindAllString(sent, -1)
 	if want != got || len(names) != len(values) {
 		m.departure = describe(what, []rune(want), []rune(got))
 		return false
@@ -130,7 +133,7 @@ func describe(what string, want, got []rune) string {
 func (m *match) fill(recorded chat.Message) (reply chat.Message, ok bool) {
 	ok = true
 	reply = rewrite(recorded, func(text string) string {
-		return placeholder.ReplaceAllStringFunc(text, func(name string) string {
+		return placeholder().ReplaceAllStringFunc(text, func(name string) string {
 			value, known := m.values[name]
 			ok = ok && known
 			return value
