@@ -5,7 +5,6 @@ package likeness
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 
 	"agentidem/trace"
@@ -56,7 +55,7 @@ func learn(runs samples) mask {
 	return func(value any) any {
 		name := typeOf(value)
 		// In a form 1.51 is a number and 1.50 is text, so a value that varies may change its type.
-		if other := respelt[name]; byType[name] == nil && masks[other] != nil && numeral.MatchString(trace.Text(value)) {
+		if other := respelt[name]; byType[name] == nil && masks[other] != nil && numeral().MatchString(trace.Text(value)) {
 			return masks[other](trace.Text(value))
 		}
 		return masks[name].apply(value)
@@ -65,7 +64,7 @@ func learn(runs samples) mask {
 
 var (
 	respelt = map[string]string{"text": "scalar", "scalar": "text"}
-	numeral = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
+	numeral = lazyRegexp(`^-?\d+(\.\d+)?$`)
 )
 
 // typeOf keeps nothing apart from something, so that a mask for a random

@@ -1,7 +1,6 @@
 package likeness
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,26 +22,26 @@ func (r Renumbering) Add(generated, baseline map[string]any) {
 }
 
 var (
-	digits = regexp.MustCompile(`\d+`)
+	digits = lazyRegexp(`\d+`)
 	// jsonToken matches a key with its colon, a string or a number.
-	jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*":?|[\d.]+`)
-	idKey     = regexp.MustCompile(`(?:(?i:["_](?:ids?|ref|number|parent))|I[dD]s?)":$`)
+	jsonToken = lazyRegexp(`"(?:[^"\\]|\\.)*":?|[\d.]+`)
+	idKey     = lazyRegexp(`(?:(?i:["_](?:ids?|ref|number|parent))|I[dD]s?)":$`)
 )
 
-func outline(form string) string { return digits.ReplaceAllLiteralString(form, "0") }
+func outline(form string) string { return digits().ReplaceAllLiteralString(form, "0") }
 
 // explains reports whether two forms of one outline differ only in serial numbers.
 // A field such as quantity is none, even if it went from 1 to 2 as an id did.
 func (r Renumbering) explains(form, baseline string) bool {
 	mayBeID := true
-	return slices.EqualFunc(jsonToken.FindAllString(form, -1), jsonToken.FindAllString(baseline, -1), func(a, b string) bool {
+	return slices.EqualFunc(jsonToken().FindAllString(form, -1), jsonToken().FindAllString(baseline, -1), func(a, b string) bool {
 		if strings.HasSuffix(a, ":") {
-			mayBeID = idKey.MatchString(a)
+			mayBeID = idKey().MatchString(a)
 		}
 		if isNumber := strings.Trim(a, `"0123456789.`) == ""; isNumber && !mayBeID {
 			return a == b
 		}
-		return slices.EqualFunc(digits.FindAllString(a, -1), digits.FindAllString(b, -1), func(a, b string) bool {
+		return slices.EqualFunc(digits().FindAllString(a, -1), digits().FindAllString(b, -1), func(a, b string) bool {
 			return a == b || r[[2]string{a, b}]
 		})
 	})

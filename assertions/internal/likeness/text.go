@@ -4,13 +4,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const wordBreaks = " \t\r\n,;&|()[]{}<>\"'"
 
 // A UUID, a time or a decimal is one piece, since a part of it that two runs
 // share by chance will differ in a third.
-var piecePattern = regexp.MustCompile(`(?s)[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}` +
+var piecePattern = lazyRegexp(`(?s)[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}` +
 	`|(?:\d{4}-\d\d-\d\d[T_-])\d\d(?:[:-]?\d\d){1,2}(?:\.\d+)?|\d\d?(?::\d\d){1,2}(?:\.\d+)?|\d+\.\d+|[[:alnum:]]+|.`)
 
 // learnText hides only the words that vary, so that "paid 500 at 12:01:07" keeps its amount.
@@ -29,7 +30,7 @@ func learnWord(runs samples) mask {
 	return sparingSteady(runs, learnPieces)
 }
 
-var hexOrTime = regexp.MustCompile(`^[[:xdigit:]][[:xdigit:]T:._-]*$`)
+var hexOrTime = lazyRegexp(`^[[:xdigit:]][[:xdigit:]T:._-]*$`)
 
 // learnPieces keeps the customer in 7f3a/cus_5/c91e. In other random text, such
 // as base64, punctuation falls anywhere, so only the ends can be relied on.
@@ -39,7 +40,7 @@ func learnPieces(runs samples) mask {
 		if piece.agree(nil) {
 			return nil
 		}
-		regular = regular && !slices.ContainsFunc(slices.Concat(piece...), func(text any) bool { return !hexOrTime.MatchString(text.(string)) })
+		regular = regular && !slices.ContainsFunc(slices.Concat(piece...), func(text any) bool { return !hexOrTime().MatchString(text.(string)) })
 		return hideAll
 	})
 	if !ok || !regular {
@@ -93,9 +94,14 @@ func words(value any) any {
 }
 
 func pieces(word any) any {
-	return each(piecePattern.FindAllString(word.(string), -1), func(piece string) any { return piece })
+	return each(piecePattern().FindAllString(word.(string), -1), func(piece string) any { return piece })
 }
 
 func join(list []any) string {
 	return strings.Join(each(list, func(text any) string { return text.(string) }), "")
+}
+
+// lazyRegexp compiles at first use, since the binary starts again for every job.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,15 +25,15 @@ type service struct {
 type request struct{ method, path string }
 
 var (
-	modelAddress = regexp.MustCompile(`^((OPENAI|ANTHROPIC)_(BASE_URL|API_BASE|API_URL)|api\.(openai|anthropic)\.com)$`)
-	nameNoise    = regexp.MustCompile(`^(api|www)\.|(_api)?(_base)?_(url|uri|endpoint|api_base)$|\.[a-z]+$`)
-	notInName    = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+	modelAddress = lazyRegexp(`^((OPENAI|ANTHROPIC)_(BASE_URL|API_BASE|API_URL)|api\.(openai|anthropic)\.com)$`)
+	nameNoise    = lazyRegexp(`^(api|www)\.|(_api)?(_base)?_(url|uri|endpoint|api_base)$|\.[a-z]+$`)
+	notInName    = lazyRegexp(`[^A-Za-z0-9_]+`)
 )
 
 // addService reports whether the service is new.
 func (d *Draft) addService(s service) bool {
-	s.name = nameNoise.ReplaceAllString(strings.ToLower(s.urlEnv+s.host), "")
-	if s.model || modelAddress.MatchString(s.urlEnv+s.host) {
+	s.name = nameNoise().ReplaceAllString(strings.ToLower(s.urlEnv+s.host), "")
+	if s.model || modelAddress().MatchString(s.urlEnv+s.host) {
 		s = service{name: "model", model: true} // which sets the SDKs' variables itself
 	}
 	taken := map[string]bool{}
@@ -51,7 +50,7 @@ func (d *Draft) addService(s service) bool {
 
 // freeName takes a plain name that is not yet taken.
 func freeName(taken map[string]bool, wanted string) string {
-	wanted = strings.Trim(notInName.ReplaceAllString(wanted, "_"), "_")
+	wanted = strings.Trim(notInName().ReplaceAllString(wanted, "_"), "_")
 	if wanted == "" || wanted[0] <= '9' {
 		wanted = "api" + wanted
 	}
@@ -91,9 +90,9 @@ func (s *service) observe(op *trace.Operation, needed bool) (learnt bool) {
 func unknown(s *service) string { return "unknown." + s.name }
 
 var (
-	word    = regexp.MustCompile(`^[A-Za-z][A-Za-z._-]*$`)
-	version = regexp.MustCompile(`^(v\d+[a-z0-9.]*|\d{4}-\d\d-\d\d|oauth2)$`)
-	reading = regexp.MustCompile(`(?i)(search|query|lookup|list|history|info)$`)
+	word    = lazyRegexp(`^[A-Za-z][A-Za-z._-]*$`)
+	version = lazyRegexp(`^(v\d+[a-z0-9.]*|\d{4}-\d\d-\d\d|oauth2)$`)
+	reading = lazyRegexp(`(?i)(search|query|lookup|list|history|info)$`)
 )
 
 // pattern puts parameters in place of the segments of a path that look like ids.
@@ -102,8 +101,8 @@ func pattern(method, path string) string {
 	parent := ""
 	for i, segment := range segments {
 		last := i == len(segments)-1
-		namesRow := last && method != http.MethodPost && isPlural(parent) && !isPlural(segment) && !reading.MatchString(segment)
-		if namesRow || segment != "" && !word.MatchString(segment) && !version.MatchString(segment) {
+		namesRow := last && method != http.MethodPost && isPlural(parent) && !isPlural(segment) && !reading().MatchString(segment)
+		if namesRow || segment != "" && !word().MatchString(segment) && !version().MatchString(segment) {
 			segments[i] = "{id}"
 			if !last {
 				segments[i] = fmt.Sprintf("{id%d}", i)
@@ -115,7 +114,7 @@ func pattern(method, path string) string {
 }
 
 func isPlural(name string) bool {
-	return word.MatchString(name) && strings.HasSuffix(name, "s") && !strings.HasSuffix(name, "us") && !strings.Contains(name, ".")
+	return word().MatchString(name) && strings.HasSuffix(name, "s") && !strings.HasSuffix(name, "us") && !strings.Contains(name, ".")
 }
 
 // collection returns the path of the collection that would serve a request, if one could.
@@ -126,7 +125,7 @@ func (r request) collection() string {
 		methods = []string{http.MethodGet, http.MethodPut, http.MethodPatch, http.MethodDelete}
 	}
 	name := list[strings.LastIndex(list, "/")+1:]
-	if !slices.Contains(methods, r.method) || !word.MatchString(name) || strings.Contains(name, ".") {
+	if !slices.Contains(methods, r.method) || !word().MatchString(name) || strings.Contains(name, ".") {
 		return ""
 	}
 	return list
@@ -146,7 +145,7 @@ func (s *service) isCollection(path string) bool {
 // lastWord returns the last segment of a path that is no parameter.
 func lastWord(path string) (last string) {
 	for segment := range strings.SplitSeq(path, "/") {
-		if word.MatchString(segment) {
+		if word().MatchString(segment) {
 			last = segment
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -96,7 +95,7 @@ func (w *writer) model(s *service, tools []tool, stage stage) {
 	}
 	for _, each := range tools {
 		step := fmt.Sprintf("- {call: %s, input: %s}", scalar(each.name), literal(each.input))
-		if actsOnMachine.MatchString(each.name) {
+		if actsOnMachine().MatchString(each.name) {
 			step = "# " + step + "  # left out: it may change this machine"
 		}
 		w.line(4, "%s", step)
@@ -153,7 +152,7 @@ func (w *writer) routes(s *service, catchAll bool) {
 		name, kind := lastWord(route.path), ""
 		if name == "token" {
 			kind = "kind: ignored, "
-		} else if route.method == http.MethodPost && reading.MatchString(name) {
+		} else if route.method == http.MethodPost && reading().MatchString(name) {
 			kind = "kind: read, "
 		}
 		w.line(4, "%s: {name: %s, %s%s}", scalar(route.method+" "+route.path), scalar(freeName(w.taken, name)), kind, anyReply)
@@ -183,13 +182,13 @@ func (w *writer) operations(d *Draft) {
 }
 
 var (
-	plainScalar = regexp.MustCompile(`^[A-Za-z/][\w./-]*( /[\w./-]*)?$`)
-	yamlWord    = regexp.MustCompile(`(?i)^(true|false|null|yes|no|on|off)$`)
+	plainScalar = lazyRegexp(`^[A-Za-z/][\w./-]*( /[\w./-]*)?$`)
+	yamlWord    = lazyRegexp(`(?i)^(true|false|null|yes|no|on|off)$`)
 )
 
 // scalar writes text so that a spec reads it back as that text. JSON's strings are YAML's too.
 func scalar(text string) string {
-	if plainScalar.MatchString(text) && !yamlWord.MatchString(text) {
+	if plainScalar().MatchString(text) && !yamlWord().MatchString(text) {
 		return text
 	}
 	return literal(text)

@@ -3,7 +3,6 @@ package draft
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 
 	"agentidem/trace"
@@ -16,7 +15,7 @@ type tool struct {
 }
 
 // actsOnMachine finds the tools that a closed network would not make harmless.
-var actsOnMachine = regexp.MustCompile(`(?i)(^|[^a-z])(shell|bash|exec|execute|run|eval|command|terminal|git|sql|rm|clean|reset)($|[^a-z])|file|folder|director|patch|edit`)
+var actsOnMachine = lazyRegexp(`(?i)(^|[^a-z])(shell|bash|exec|execute|run|eval|command|terminal|git|sql|rm|clean|reset)($|[^a-z])|file|folder|director|patch|edit`)
 
 // toolsOffered reads a request to OpenAI's or Anthropic's API.
 func toolsOffered(request map[string]any) (tools []tool) {

@@ -8,24 +8,25 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 var (
-	addressVariable = regexp.MustCompile(`\b[A-Z][A-Z0-9_]*_(?:URL|URI|ENDPOINT|API|BASE)\b`)
-	notHTTP         = regexp.MustCompile(`DATABASE|^DB_|^PG|POSTGRES|MYSQL|REDIS|MONGO|AMQP|PROXY|^AGENTIDEM_`)
+	addressVariable = lazyRegexp(`\b[A-Z][A-Z0-9_]*_(?:URL|URI|ENDPOINT|API|BASE)\b`)
+	notHTTP         = lazyRegexp(`DATABASE|^DB_|^PG|POSTGRES|MYSQL|REDIS|MONGO|AMQP|PROXY|^AGENTIDEM_`)
 	// readVariable finds where Python, Go, Node, Ruby or a shell reads a variable.
-	readVariable = regexp.MustCompile(`(?:(?i:env|environ)(?:\.get|\.fetch)?[\[(]\s*["']|\benv\.|\$\{?)([A-Z][A-Z0-9_]+)\b`)
-	sourceFile   = regexp.MustCompile(`\.(py|[cm]?[jt]s|go|rb|sh)$`)
-	notOwnCode   = regexp.MustCompile(`^(\..+|node_modules|vendor|venv|site-packages)$`)
+	readVariable = lazyRegexp(`(?:(?i:env|environ)(?:\.get|\.fetch)?[\[(]\s*["']|\benv\.|\$\{?)([A-Z][A-Z0-9_]+)\b`)
+	sourceFile   = lazyRegexp(`\.(py|[cm]?[jt]s|go|rb|sh)$`)
+	notOwnCode   = lazyRegexp(`^(\..+|node_modules|vendor|venv|site-packages)$`)
 )
 
 // addressVariables guesses the variables from which a command reads a web
 // service's address: those named like one, in its source or in the environment.
 // Only those that get a call are kept in the spec.
 func addressVariables(source string) []string {
-	names := append([]string{"API_URL"}, addressVariable.FindAllString(source, -1)...)
+	names := append([]string{"API_URL"}, addressVariable().FindAllString(source, -1)...)
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); addressVariable.FindString(name) == name {
+		if name, _, _ := strings.Cut(variable, "="); addressVariable().FindString(name) == name {
 			names = append(names, name)
 		}
 	}
@@ -34,7 +35,7 @@ func addressVariables(source string) []string {
 
 // readVariables is the wider guess: every variable that the source reads.
 func readVariables(source string) (names []string) {
-	for _, match := range readVariable.FindAllStringSubmatch(source, -1) {
+	for _, match := range readVariable().FindAllStringSubmatch(source, -1) {
 		names = append(names, match[1])
 	}
 	return plausible(names)
@@ -45,7 +46,7 @@ func plausible(names []string) (kept []string) {
 	const most = 32
 	for _, name := range names {
 		value := os.Getenv(name)
-		if len(kept) < most && !slices.Contains(kept, name) && !notHTTP.MatchString(name) && (value == "" || strings.HasPrefix(value, "http")) {
+		if len(kept) < most && !slices.Contains(kept, name) && !notHTTP().MatchString(name) && (value == "" || strings.HasPrefix(value, "http")) {
 			kept = append(kept, name)
 		}
 	}
@@ -73,9 +74,9 @@ func nearbySource() string {
 		switch entries++; {
 		case err != nil || entries > mostEntries || text.Len() > mostBytes:
 			return fs.SkipDir
-		case entry.IsDir() && notOwnCode.MatchString(entry.Name()):
+		case entry.IsDir() && notOwnCode().MatchString(entry.Name()):
 			return fs.SkipDir
-		case sourceFile.MatchString(path):
+		case sourceFile().MatchString(path):
 			text.WriteString(startOf(path) + "\n")
 		}
 		return nil
@@ -95,4 +96,9 @@ func startOf(path string) string {
 	defer file.Close()
 	data, _ := io.ReadAll(io.LimitReader(file, 1<<20))
 	return string(data)
+}
+
+// lazyRegexp compiles at first use, since the binary starts again for every job.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

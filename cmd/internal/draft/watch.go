@@ -4,7 +4,6 @@ package draft
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -167,12 +166,12 @@ func (d *Draft) run(ctx context.Context, stage stage) error {
 }
 
 // namedHost finds the name in a destination, unless that is a bare address.
-var namedHost = regexp.MustCompile(`^((?:[\w-]+\.)+[a-zA-Z][\w-]*)(:\d+)?$`)
+var namedHost = lazyRegexp(`^((?:[\w-]+\.)+[a-zA-Z][\w-]*)(:\d+)?$`)
 
 // learn reports whether the last run showed anything new.
 func (d *Draft) learn() (learnt bool) {
 	for _, destination := range d.Trace.Blocked {
-		if match := namedHost.FindStringSubmatch(destination); match != nil {
+		if match := namedHost().FindStringSubmatch(destination); match != nil {
 			learnt = d.addService(service{host: match[1]}) || learnt
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"unicode"
 
 	"agentidem/runner"
@@ -54,13 +55,13 @@ func WriteJSON(w io.Writer, value any) error {
 }
 
 // inertJSON escapes what a terminal or a CI runner would obey even within a string.
-var inertJSON = func() *strings.Replacer {
+var inertJSON = sync.OnceValue(func() *strings.Replacer {
 	pairs := []string{"##[", `#\u0023[`, "##vso[", `#\u0023vso[`}
 	for control := '\x7f'; unicode.IsControl(control); control++ {
 		pairs = append(pairs, string(control), fmt.Sprintf(`\u%04x`, control))
 	}
 	return strings.NewReplacer(pairs...)
-}()
+})
 
 // jsonWriter writes objects in pieces. It keeps the first error.
 type jsonWriter struct {
@@ -127,6 +128,6 @@ func (j *jsonWriter) write(data []byte, err error) {
 		j.err = err
 	}
 	if j.err == nil {
-		_, j.err = io.WriteString(j.w, inertJSON.Replace(string(data)))
+		_, j.err = io.WriteString(j.w, inertJSON().Replace(string(data)))
 	}
 }

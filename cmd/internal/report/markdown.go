@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"agentidem/assertions"
 	"agentidem/runner"
@@ -90,10 +91,12 @@ func (r *Report) markdownBlock(c *cause) string {
 var htmlText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 // markup finds what Markdown would act on within a line. An underscore inside a word is harmless.
-var markup = regexp.MustCompile("[\\\\`*\\[\\]<>&|~$@#]|\\b_+|_+\\b|://")
+var markup = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("[\\\\`*\\[\\]<>&|~$@#]|\\b_+|_+\\b|://")
+})
 
 func inline(text string) string {
-	return markup.ReplaceAllStringFunc(Printable(text), func(found string) (entities string) {
+	return markup().ReplaceAllStringFunc(Printable(text), func(found string) (entities string) {
 		for _, r := range found {
 			entities += fmt.Sprintf("&#%d;", r)
 		}
