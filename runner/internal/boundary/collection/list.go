@@ -14,11 +14,17 @@ const maxIndexes = 32
 
 // Parameters that shape a listing and select nothing, in lower case and without punctuation.
 var (
-	shaping = strings.Fields(`limit offset skip perpage pagesize pagenumber pagetoken nexttoken nextcursor cursor
-		maxresults maxrecords maxitems pagelen pagelimit pagecursor startcursor nextpagetoken continuationtoken startat startingafter endingbefore
-		sort sortby sortorder sortdirection sortdir sortfield orderby orderdirection ordering expand`)
+	shaping = []string{
+		"limit", "offset", "skip", "perpage", "pagesize", "pagenumber", "pagetoken", "nexttoken", "nextcursor", "cursor",
+		"maxresults", "maxrecords", "maxitems", "pagelen", "pagelimit", "pagecursor", "startcursor",
+		"nextpagetoken", "continuationtoken", "startat", "startingafter", "endingbefore",
+		"sort", "sortby", "sortorder", "sortdirection", "sortdir", "sortfield", "orderby", "orderdirection", "ordering", "expand",
+	}
 	// These are filters where rows have such a field: refunds?order=42.
-	mostlyShaping = strings.Fields("order direction dir reverse sortkey page size count max take start first last top before after marker fields select include")
+	mostlyShaping = []string{
+		"order", "direction", "dir", "reverse", "sortkey", "page", "size", "count", "max", "take",
+		"start", "first", "last", "top", "before", "after", "marker", "fields", "select", "include",
+	}
 )
 
 var punctuation = strings.NewReplacer("_", "", "-", "", "$", "")

@@ -3,7 +3,6 @@ package command
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,8 +12,8 @@ import (
 )
 
 var (
-	flag       = regexp.MustCompile(`(?s)^--?([A-Za-z][\w.-]*)(=(.*))?$`)
-	subcommand = regexp.MustCompile(`^[a-z][a-z-]*$`)
+	flag       = boundary.LazyRegexp(`(?s)^--?([A-Za-z][\w.-]*)(=(.*))?$`)
+	subcommand = boundary.LazyRegexp(`^[a-z][a-z-]*$`)
 )
 
 // inputOf makes a field of each flag, and lists the other words under args. No
@@ -23,7 +22,7 @@ var (
 func inputOf(words []string, hidden secrets) map[string]any {
 	args, flags := []any{}, map[string][]any{}
 	for i := 0; i < len(words); i++ {
-		match := flag.FindStringSubmatch(words[i])
+		match := flag().FindStringSubmatch(words[i])
 		if words[i] == "--" {
 			for _, word := range words[i+1:] {
 				args = append(args, boundary.Typed(word))
@@ -37,7 +36,7 @@ func inputOf(words []string, hidden secrets) map[string]any {
 		name, value := strings.ReplaceAll(match[1], "-", "_"), "true"
 		if match[2] != "" {
 			value = match[3]
-		} else if i+1 < len(words) && words[i+1] != "--" && !flag.MatchString(words[i+1]) {
+		} else if i+1 < len(words) && words[i+1] != "--" && !flag().MatchString(words[i+1]) {
 			i++
 			value = words[i]
 		}
@@ -62,7 +61,7 @@ func inputOf(words []string, hidden secrets) map[string]any {
 // leadingWords guesses the subcommand of a call that no route names.
 func leadingWords(words []string, hidden secrets) []string {
 	count := 0
-	for count < min(len(words), 2) && subcommand.MatchString(words[count]) && !hidden.areIn(words[count]) {
+	for count < min(len(words), 2) && subcommand().MatchString(words[count]) && !hidden.areIn(words[count]) {
 		count++
 	}
 	return words[:count]

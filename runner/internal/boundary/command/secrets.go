@@ -3,18 +3,18 @@ package command
 import (
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
+	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/boundary/wire"
 )
 
 var (
-	secretFlag = regexp.MustCompile(`(?i)(^|_)(token|password|passwd|pass|passphrase|secret|auth|bearer|api_?key|(access|secret|private)_key)$`)
-	loginFlag  = regexp.MustCompile(`^(u|user|proxy_user)$`)
+	secretFlag = boundary.LazyRegexp(`(?i)(^|_)(token|password|passwd|pass|passphrase|secret|auth|bearer|api_?key|(access|secret|private)_key)$`)
+	loginFlag  = boundary.LazyRegexp(`^(u|user|proxy_user)$`)
 	// A header stands alone, after -H or after an equals sign. Its name has a
 	// dash or is well known, unlike the first word of "Password: reset fails".
-	header = regexp.MustCompile(`(?is)(?:^-H|^|=)(authorization|cookie|[a-z]+(?:-[a-z]+)+): *(.+)$`)
+	header = boundary.LazyRegexp(`(?is)(?:^-H|^|=)(authorization|cookie|[a-z]+(?:-[a-z]+)+): *(.+)$`)
 )
 
 // secrets keeps the credentials on a command line out of the trace.
@@ -26,10 +26,10 @@ type secrets struct {
 // findIn notes the credentials in headers and URLs, wherever they stand in a call.
 func (s secrets) findIn(words []string) {
 	for _, word := range words {
-		if match := header.FindStringSubmatch(word); match != nil {
+		if match := header().FindStringSubmatch(word); match != nil {
 			wire.RecordHeaders(http.Header{match[1]: {match[2]}}, s.add)
 		}
-		if match := flag.FindStringSubmatch(word); match != nil {
+		if match := flag().FindStringSubmatch(word); match != nil {
 			word = match[3]
 		}
 		if address, err := url.Parse(word); err == nil && address.Host != "" {
@@ -44,9 +44,9 @@ func (s secrets) ofFlag(name, word, value string) string {
 	switch {
 	case name == "cookie":
 		wire.RecordHeaders(http.Header{name: {value}}, s.add)
-	case isLogin && loginFlag.MatchString(name):
+	case isLogin && loginFlag().MatchString(name):
 		s.add(password)
-	case value == "" || value == "true" || value == "false" || value == "-" || !secretFlag.MatchString(name):
+	case value == "" || value == "true" || value == "false" || value == "-" || !secretFlag().MatchString(name):
 		return value
 	}
 	s.add(value)

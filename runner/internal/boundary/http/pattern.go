@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"agentidem/runner/internal/boundary"
 )
 
 // pattern is a route's path, which may hold {name}, * and **.
@@ -15,14 +17,14 @@ type pattern struct {
 	hasWildcard bool
 }
 
-var placeholder = regexp.MustCompile(`\{[^{}/]+\}|/\*\*|\*\*|\*`)
+var placeholder = boundary.LazyRegexp(`\{[^{}/]+\}|/\*\*|\*\*|\*`)
 
 func newPattern(path string) *pattern {
 	p := new(pattern)
 	path = strings.TrimSuffix(path, "/")
-	literals := placeholder.Split(path, -1)
+	literals := placeholder().Split(path, -1)
 	expression := "^"
-	for i, found := range placeholder.FindAllString(path, -1) {
+	for i, found := range placeholder().FindAllString(path, -1) {
 		expression += regexp.QuoteMeta(decodePath(literals[i]))
 		if wildcard, ok := map[string]string{"/**": "(?:/.*)?", "**": ".*", "*": "[^/]*"}[found]; ok {
 			expression, p.hasWildcard = expression+wildcard, true
@@ -71,16 +73,16 @@ func (p *pattern) match(escapedPath string) (parameters map[string]any, ok bool)
 }
 
 var (
-	looksLikeID = regexp.MustCompile(`\d|@|%|^[a-z]+_[a-zA-Z]*[A-Z][a-zA-Z]*$`)
+	looksLikeID = boundary.LazyRegexp(`\d|@|%|^[a-z]+_[a-zA-Z]*[A-Z][a-zA-Z]*$`)
 	// Versions and a few well-known words have digits too.
-	looksFixed = regexp.MustCompile(`^(v\d+([a-z.][a-z\d.]*)?|\d\.\d|oauth2|s3|ec2|2fa)$`)
+	looksFixed = boundary.LazyRegexp(`^(v\d+([a-z.][a-z\d.]*)?|\d\.\d|oauth2|s3|ec2|2fa)$`)
 )
 
 // generalize returns a path with {id}, {id2} and so on for the segments that look like ids, and their values.
 func generalize(escapedPath string, isKnownID func(string) bool) (string, map[string]any) {
 	segments, parameters := strings.Split(escapedPath, "/"), map[string]any{}
 	for i, segment := range segments {
-		if !isKnownID(segment) && (!looksLikeID.MatchString(segment) || looksFixed.MatchString(segment)) {
+		if !isKnownID(segment) && (!looksLikeID().MatchString(segment) || looksFixed().MatchString(segment)) {
 			continue
 		}
 		name := "id"

@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
+	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/boundary/collection"
 	"agentidem/spec"
 )
 
 var (
-	notInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-	plainYAML = regexp.MustCompile(`^[\w /{}.-]+$`)
+	notInName = boundary.LazyRegexp(`[^A-Za-z0-9_]+`)
+	plainYAML = boundary.LazyRegexp(`^[\w /{}.-]+$`)
 )
 
 // unserved returns the error for a request that nothing serves, with the line to add.
@@ -28,7 +28,7 @@ func (s *standIn) unserved(r *request) error {
 	}
 
 	base, isItem := strings.CutSuffix(strings.TrimSuffix(path, "/"), "/{id}")
-	name := cmp.Or(strings.Trim(notInName.ReplaceAllString(lastFixedSegment(base), "_"), "_"), "root")
+	name := cmp.Or(strings.Trim(notInName().ReplaceAllString(lastFixedSegment(base), "_"), "_"), "root")
 	verb := verbFor(r.Method, isItem)
 	declared := slices.ContainsFunc(s.HTTP.Collections, func(c *spec.Collection) bool { return c.Name == name })
 	routeName := name
@@ -62,7 +62,7 @@ func verbFor(method string, isItem bool) string {
 }
 
 func quoteYAML(text string) string {
-	if plainYAML.MatchString(text) {
+	if plainYAML().MatchString(text) {
 		return text
 	}
 	return fmt.Sprintf("%q", text)

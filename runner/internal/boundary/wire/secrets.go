@@ -6,20 +6,21 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"agentidem/runner/internal/boundary"
 )
 
 // These say how a request travelled, and nothing about what it meant.
 var unrecorded = []string{"accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
 
 var (
-	credential = regexp.MustCompile(`authorization|cookie|secret|password|credential|(auth|token|signature)$|` +
+	credential = boundary.LazyRegexp(`authorization|cookie|secret|password|credential|(auth|token|signature)$|` +
 		`(api|auth|access|app|application|subscription|license|private)[-_]?key`)
 	// X-Partition-Key may be a secret, or a customer's id that assertions look for in the rows.
-	doubtful = regexp.MustCompile(`auth|key|token|signature|session`)
-	harmless = regexp.MustCompile(`idempoten|ratelimit`)
+	doubtful = boundary.LazyRegexp(`auth|key|token|signature|session`)
+	harmless = boundary.LazyRegexp(`idempoten|ratelimit`)
 )
 
 // RecordHeaders returns headers for an operation's details, under lower-case
@@ -33,15 +34,15 @@ func RecordHeaders(header http.Header, addSecret func(string)) map[string]any {
 		}
 		text := strings.Join(values, ", ")
 		switch {
-		case harmless.MatchString(name):
-		case credential.MatchString(name):
+		case harmless().MatchString(name):
+		case credential().MatchString(name):
 			addSecret(text)
 			for _, value := range values {
 				for _, secret := range secretsIn(name, value) {
 					addSecret(secret)
 				}
 			}
-		case doubtful.MatchString(name):
+		case doubtful().MatchString(name):
 			text = fmt.Sprintf("<redacted:%.6x>", sha256.Sum256([]byte(text)))
 		}
 		recorded[name] = text

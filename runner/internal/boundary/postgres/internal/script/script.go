@@ -4,7 +4,6 @@ package script
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -35,8 +34,6 @@ type Error struct {
 func (e *Error) Error() string { return fmt.Sprintf("%d: %s", e.Line, e.Message) }
 
 const keptWords = 4
-
-var dollarQuote = regexp.MustCompile(`^\$([\pL_][\pL\pN_]*)?\$`)
 
 type splitter struct {
 	text       string
@@ -107,7 +104,7 @@ func (s *splitter) token(rest string) {
 	case (first == 'e' || first == 'E') && strings.HasPrefix(rest[1:], "'"):
 		length += quoted(rest[1:], true)
 	case first == '$':
-		if tag := dollarQuote.FindString(rest); tag != "" {
+		if tag := dollarTag(rest); tag != "" {
 			length = len(tag) + through(rest[len(tag):], tag)
 		}
 	case first == '(':
@@ -167,6 +164,18 @@ func (s *splitter) copyData() string {
 
 func inWord(b byte) bool {
 	return b == '_' || b >= 0x80 || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
+}
+
+// dollarTag returns the $$ or $name$ that text begins with, if any. $1 is a parameter.
+func dollarTag(text string) string {
+	end := 1
+	for end < len(text) && inWord(text[end]) {
+		end++
+	}
+	if end == len(text) || text[end] != '$' || '0' <= text[1] && text[1] <= '9' {
+		return ""
+	}
+	return text[:end+1]
 }
 
 // through returns the length of text up to and including end, or all of it.

@@ -7,10 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"agentidem/runner/internal/boundary"
 )
 
 // binVariable names the folder of the binaries, for a machine with several versions.
@@ -65,10 +66,10 @@ func newest(patterns []string) string {
 	return slices.MaxFunc(folders, func(a, b string) int { return cmp.Compare(versionIn(a), versionIn(b)) })
 }
 
-var versionInFolder = regexp.MustCompile(`(\d+)[.\d]*(/bin)?$`)
+var versionInFolder = boundary.LazyRegexp(`(\d+)[.\d]*(/bin)?$`)
 
 func versionIn(folder string) (major int) {
-	if match := versionInFolder.FindStringSubmatch(folder); match != nil {
+	if match := versionInFolder().FindStringSubmatch(folder); match != nil {
 		major, _ = strconv.Atoi(match[1])
 	}
 	return major
