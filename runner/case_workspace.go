@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -62,7 +61,11 @@ func (w *world) watchWorkspace(ctx context.Context) (err error) {
 	return err
 }
 
-var interpreter = regexp.MustCompile(`^(python[\d.]*|node|tsx|bun|ruby|perl|php|(ba|da|z)?sh)$`)
+// isInterpreter overlooks a version in the name, as in python3.13.
+func isInterpreter(program string) bool {
+	name := strings.TrimRight(filepath.Base(program), "0123456789.")
+	return slices.Contains([]string{"python", "node", "tsx", "bun", "ruby", "perl", "php", "sh", "bash", "dash", "zsh"}, name)
+}
 
 // findScript lets a target that runs in a workspace be a script beside the
 // spec, as in "./agent" or "python3 -u agent.py", unless the copy has its own.
@@ -83,7 +86,7 @@ func (w *world) findScript(argv []string, dir string) []string {
 		resolve(&argv[0])
 	}
 	script := slices.IndexFunc(argv[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
-	if script >= 0 && interpreter.MatchString(filepath.Base(argv[0])) {
+	if script >= 0 && isInterpreter(argv[0]) {
 		resolve(&argv[1+script])
 	}
 	return argv

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -18,7 +19,9 @@ import (
 
 const maxDiffBytes = 256 << 10
 
-var privateKey = regexp.MustCompile(`(?m)^\s*-----BEGIN [A-Z ]*PRIVATE KEY-----\s*$`)
+var privateKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\s*-----BEGIN [A-Z ]*PRIVATE KEY-----\s*$`)
+})
 
 // A FileDiff shows how one path changed.
 type FileDiff struct {
@@ -120,7 +123,7 @@ func (s *session) unified(before, after *tree.Entry) (hunks, hidden string) {
 		if bytes.Contains(data, []byte{0}) || !utf8.Valid(data) {
 			return "", "binary"
 		}
-		if privateKey.Match(data) {
+		if privateKey().Match(data) {
 			return "", "it holds a private key"
 		}
 		texts[i] = string(data)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"agentidem/runner/workspace"
 	"agentidem/spec/policy"
 )
@@ -19,7 +21,7 @@ func (v View) Runs(runs []workspace.Summary) {
 	}
 	rows := [][]string{{"RUN", "STARTED", "STATUS", "BLAST", "TASK OR COMMAND"}}
 	for _, r := range runs {
-		status, what := string(r.Status), shellWords(r.Command)
+		status, what := string(r.Status), shellescape.QuoteCommand(r.Command)
 		if r.IntegrityOK == nil || !*r.IntegrityOK {
 			status = strings.TrimSpace(status + " (damaged)")
 		}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"agentidem/runner/workspace"
 	"agentidem/spec/policy"
 )
@@ -43,7 +45,7 @@ func (v View) Inspection(i *workspace.Inspection, diffs Diffs) error {
 	v.headline(i.Result)
 	facts := [][]string{
 		{"Started", i.Metadata.CreatedAt.Local().Format(time.DateTime)},
-		{"Command", shellWords(i.Metadata.Command)},
+		{"Command", shellescape.QuoteCommand(i.Metadata.Command)},
 		{"Policy", cmp.Or(i.Metadata.PolicyFile, "built in")},
 	}
 	if i.Metadata.Task != nil {

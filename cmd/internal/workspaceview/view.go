@@ -6,12 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 	"unicode/utf8"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // maxRows is how long a list in a summary gets.
@@ -95,19 +96,7 @@ func (v View) command(words ...string) string {
 	if v.Root != "" && v.Root != "." {
 		words = append(words, "--root", v.Root)
 	}
-	return "agentidem workspace " + shellWords(words)
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellWords(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = word; !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
+	return "agentidem workspace " + shellescape.QuoteCommand(words)
 }
 
 func count(n int, one, many string) string {

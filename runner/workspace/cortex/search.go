@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"agentidem/runner/workspace/internal/redact"
@@ -97,28 +97,34 @@ func (e Episode) text() string {
 
 // names reports whether a query has a path as a whole: "a.go" is not in "data.go".
 func names(query, path string) bool {
-	if !strings.Contains(query, path) {
-		return false
+	for at := 0; path != ""; at++ {
+		next := strings.Index(query[at:], path)
+		if next < 0 {
+			break
+		}
+		at += next
+		before, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(query[:at], "./"))
+		after, _ := utf8.DecodeRuneInString(strings.TrimPrefix(query[at+len(path):], "."))
+		if endsWord(before) && endsWord(after) {
+			return true
+		}
 	}
-	whole, err := regexp.Compile(`(?:^|[^` + wordChars + `])(?:\./)?` + regexp.QuoteMeta(path) + `\.?(?:$|[^` + wordChars + `])`)
-	return err == nil && whole.MatchString(query)
+	return false
 }
 
-const wordChars = `\pL\pM\pN_./-`
+func notAlphanumeric(char rune) bool { return !unicode.In(char, unicode.L, unicode.M, unicode.N) }
+func joinsParts(char rune) bool      { return strings.ContainsRune("_./-", char) }
+func endsWord(char rune) bool        { return notAlphanumeric(char) && !joinsParts(char) }
 
-var (
-	word       = regexp.MustCompile(`[` + wordChars + `]+`)
-	stopWords  = strings.Fields("an and are as at be by for from in into is it of on or that the this to with redacted")
-	separators = func(char rune) bool { return strings.ContainsRune("_./-", char) }
-)
+const stopWords = " an and are as at be by for from in into is it of on or that the this to with redacted "
 
 // words returns the distinct words of a text, in order. A path counts both as a
 // whole and by its parts, so that "refund" finds src/refund.go.
 func words(text string) []string {
 	found, seen := []string{}, map[string]bool{}
-	for _, whole := range word.FindAllString(strings.ToLower(text), -1) {
-		for _, w := range append([]string{strings.TrimFunc(whole, separators)}, strings.FieldsFunc(whole, separators)...) {
-			if utf8.RuneCountInString(w) >= 2 && !seen[w] && !slices.Contains(stopWords, w) {
+	for _, whole := range strings.FieldsFunc(strings.ToLower(text), endsWord) {
+		for _, w := range append([]string{strings.TrimFunc(whole, joinsParts)}, strings.FieldsFunc(whole, joinsParts)...) {
+			if utf8.RuneCountInString(w) >= 2 && !seen[w] && !strings.Contains(stopWords, " "+w+" ") {
 				found, seen[w] = append(found, w), true
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
@@ -93,10 +92,8 @@ func recipeFor(project *workspace.Manifest) string {
 	return strings.Join(commands, " && ")
 }
 
-var slugPart = regexp.MustCompile(`[\pL\pM\pN]+`)
-
 func slug(title string) string {
-	joined := []rune(strings.Join(slugPart.FindAllString(strings.ToLower(title), -1), "-"))
+	joined := []rune(strings.Join(strings.FieldsFunc(strings.ToLower(title), notAlphanumeric), "-"))
 	return cmp.Or(strings.TrimRight(string(first(maxSlugChars, joined)), "-"), "skill")
 }
 

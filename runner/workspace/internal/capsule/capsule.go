@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -47,7 +47,10 @@ const (
 // ErrUnknown means that no capsule has an ID.
 var ErrUnknown = errors.New("no such run")
 
-var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{7,95}$`)
+func validID(id string) bool {
+	const alphanumeric = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+	return len(id) >= 8 && len(id) <= 96 && strings.Contains(alphanumeric, id[:1]) && strings.Trim(id, alphanumeric+"._-") == ""
+}
 
 // NewID returns an ID that sorts by time.
 func NewID(now time.Time) string {
@@ -58,7 +61,7 @@ func NewID(now time.Time) string {
 
 // CheckID refuses an ID that could not be a folder's name everywhere.
 func CheckID(id string) error {
-	if !validID.MatchString(id) {
+	if !validID(id) {
 		return fmt.Errorf(`%.100q is not a run ID: one has 8 to 96 letters, digits, ".", "_" and "-", and starts with a letter or digit`, id)
 	}
 	return nil
@@ -110,7 +113,7 @@ func (s *Store) List(shelf Shelf) ([]*Capsule, error) {
 	entries, err := os.ReadDir(s.Path(string(shelf)))
 	var capsules []*Capsule
 	for _, entry := range entries {
-		if entry.IsDir() && validID.MatchString(entry.Name()) {
+		if entry.IsDir() && validID(entry.Name()) {
 			capsules = append(capsules, s.capsule(shelf, entry.Name()))
 		}
 	}

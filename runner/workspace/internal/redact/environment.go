@@ -12,10 +12,9 @@ import (
 // A shorter value, such as "true", would be found in ordinary text.
 const shortestSecret = 8
 
-var secretVariable = regexp.MustCompile(`(?i)(?:^|_)(?:api_?key|key|token|secret|pass|\w*password|passwd|credentials?)(?:$|_)`)
-
 // environmentSecrets masks the values of this process's secret variables.
 var environmentSecrets = sync.OnceValue(func() *strings.Replacer {
+	secretVariable := regexp.MustCompile(`(?i)(?:^|_)(?:api_?key|key|token|secret|pass|\w*password|passwd|credentials?)(?:$|_)`)
 	var values, pairs []string
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")

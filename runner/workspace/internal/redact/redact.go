@@ -5,6 +5,7 @@ package redact
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 const (
@@ -13,21 +14,26 @@ const (
 	value      = `(?:"[^"]*"|'[^']*'|[^\s"';&|]+)`
 )
 
+// pattern compiles on first use: most starts of the program redact nothing.
+func pattern(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
 var (
-	secretOption = regexp.MustCompile(`(?i)^` + secretName + `$`)
+	secretOption = pattern(`(?i)^` + secretName + `$`)
 	// Each has one group, which is what to keep before the secret.
-	inText = []*regexp.Regexp{
-		regexp.MustCompile(`(?i)(` + secretName + `=)` + value),
-		regexp.MustCompile(`(?i)((?:^|\s)-` + secretName + ` +)` + value),
-		regexp.MustCompile(`(?i)((?:authorization|cookie|api-key|-token): *)[^"'\n]+`),
+	inText = []func() *regexp.Regexp{
+		pattern(`(?i)(` + secretName + `=)` + value),
+		pattern(`(?i)((?:^|\s)-` + secretName + ` +)` + value),
+		pattern(`(?i)((?:authorization|cookie|api-key|-token): *)[^"'\n]+`),
 	}
-	urlPassword = regexp.MustCompile(`(://[^\s/:@]*:)[^\s/@]+@`)
+	urlPassword = pattern(`(://[^\s/:@]*:)[^\s/@]+@`)
 	// These are credentials by their form alone, wherever they stand.
-	secretShape = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)` +
+	secretShape = pattern(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)` +
 		`|\b(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza)[\w-]{12,}` +
 		`|\b(?:hf|npm)_[A-Za-z0-9]{30,}|\bA[KS]IA[A-Z0-9]{16}\b|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`)
 	// The one group is the label, which is kept.
-	labelledSecret = regexp.MustCompile(`(?i)((?:password|passwd|secret|token|(?:api|access|private|secret)[-_ ]?key)["']?(?::| =) *|\bBearer +)` +
+	labelledSecret = pattern(`(?i)((?:password|passwd|secret|token|(?:api|access|private|secret)[-_ ]?key)["']?(?::| =) *|\bBearer +)` +
 		`(?:"[^"]+"|'[^']+'|[\w./+=~-]*[0-9][^\s"',;]*|[\w./+=~-]{16,})`)
 )
 
@@ -38,9 +44,9 @@ func Argv(argv []string) []string {
 	for i, word := range argv {
 		name, _, assigns := strings.Cut(word, "=")
 		switch {
-		case i > 0 && strings.HasPrefix(argv[i-1], "-") && secretOption.MatchString(argv[i-1]):
+		case i > 0 && strings.HasPrefix(argv[i-1], "-") && secretOption().MatchString(argv[i-1]):
 			words[i] = mask
-		case assigns && secretOption.MatchString(name) && (name[0] == '-' || i == 0 || argv[i-1] != "-c"):
+		case assigns && secretOption().MatchString(name) && (name[0] == '-' || i == 0 || argv[i-1] != "-c"):
 			words[i] = name + "=" + mask
 		default:
 			words[i] = Text(word)
@@ -56,15 +62,15 @@ func Text(text string) string {
 	if !strings.ContainsAny(text, " \t\n:=") {
 		return text // nothing is labelled, which is true of nearly every path
 	}
-	for _, pattern := range inText {
-		text = pattern.ReplaceAllString(text, "${1}"+mask)
+	for _, labelled := range inText {
+		text = labelled().ReplaceAllString(text, "${1}"+mask)
 	}
-	text = urlPassword.ReplaceAllString(text, "${1}"+mask+"@")
-	return labelledSecret.ReplaceAllString(text, "${1}"+mask)
+	text = urlPassword().ReplaceAllString(text, "${1}"+mask+"@")
+	return labelledSecret().ReplaceAllString(text, "${1}"+mask)
 }
 
 // Keys hides only keys of a well-known form and the secrets in the environment.
 // It suits source code, where a label such as token= is mostly no secret.
 func Keys(text string) string {
-	return secretShape.ReplaceAllString(environmentSecrets().Replace(text), mask)
+	return secretShape().ReplaceAllString(environmentSecrets().Replace(text), mask)
 }

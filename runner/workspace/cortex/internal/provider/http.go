@@ -13,7 +13,6 @@ import (
 	"net/url"
 	"os"
 	"path"
-	"regexp"
 	"strings"
 )
 
@@ -46,10 +45,8 @@ func (c *Client) useAPI(a *api) error {
 	return nil
 }
 
-var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
-
 func missingKey(variable string) error {
-	if !variableName.MatchString(variable) { // it may be the key itself, so it is not repeated
+	if strings.Trim(variable, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789") != "" { // it may be the key itself, so it is not repeated
 		return errors.New("there is no API key in the variable that --api-key-env names: give the variable's name, not its value")
 	}
 	return fmt.Errorf("there is no API key in %s: set it, or name another variable with --api-key-env", variable)
