@@ -2,15 +2,25 @@ package spec
 
 import (
 	"fmt"
-	"regexp"
+	"strings"
+	"unicode"
 
 	"agentidem/trace"
 )
 
-var function = regexp.MustCompile(`^[^\s:$]+:[\pL_][\pL\pN_.]*$`)
-
 // IsFunction reports whether text has the form module.path:function.
-func IsFunction(text string) bool { return function.MatchString(text) }
+func IsFunction(text string) bool {
+	module, function, _ := strings.Cut(text, ":")
+	if module == "" || function == "" || strings.ContainsAny(module, "$ \t\r\n") {
+		return false
+	}
+	for i, r := range function {
+		if !unicode.IsLetter(r) && r != '_' && (i == 0 || !unicode.IsNumber(r) && r != '.') {
+			return false
+		}
+	}
+	return true
+}
 
 // functionSpec tests a function as AgentIdem 1.0 does: each write fails once
 // before and once after it is applied, and the function is called twice.
@@ -35,7 +45,7 @@ func ForFunction(target string) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Name, s.File, s.Targets[0].Position = target, "", Position{}
+	s.Name, s.File, s.LoneFunction, s.Targets[0].Position = target, "", true, Position{}
 	for _, schedule := range s.Faults {
 		schedule[0][0].FromPreset, schedule[0][0].Position = true, Position{}
 	}

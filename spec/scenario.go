@@ -20,8 +20,11 @@ const MaxDepth = format.MaxDepth
 type Scenario struct {
 	Name        string
 	Description string
-	// File is the path as the user gave it. It is empty for ForFunction's scenario.
+	// File is the path as the user gave it. It is empty for a LoneFunction.
 	File string
+	// LoneFunction marks the scenario that ForFunction makes. As in AgentIdem
+	// 1.0, its function has one attempt and need not write anything.
+	LoneFunction bool
 	// Dir is the spec's folder: where build, setup, probes and services run.
 	Dir string
 

@@ -172,7 +172,7 @@ func TestForFunction(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []string{"lost_ack[reset] [1] true", "fail_before[reset] [1] true", "duplicate_delivery[] [1] true"}
-	if diff := cmp.Diff(want, faultsOf(s)); diff != "" || s.Targets[0].Python != "shop.agent:refund" || s.File != "" {
+	if diff := cmp.Diff(want, faultsOf(s)); diff != "" || s.Targets[0].Python != "shop.agent:refund" || s.File != "" || !s.LoneFunction {
 		t.Errorf("%+v\n%s", s, diff)
 	}
 	for _, text := range []string{"scenarios/a.yaml", "python3 a:b", "a:", "http://a"} {
