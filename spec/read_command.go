@@ -1,11 +1,11 @@
 package spec
 
 import (
-	"regexp"
 	"strings"
 
 	"agentidem/spec/internal/document"
 	"agentidem/spec/internal/expression"
+	"agentidem/spec/internal/lazy"
 )
 
 // command reads a list of words, or text that it splits as a shell would.
@@ -100,21 +100,21 @@ func (r *reader) word(n *document.Node, start int, shape *expression.Shape) (*Te
 const shellAdvice = `put the word in quotes if it is plain text, or ask for a shell: [sh, -c, "COMMAND"]`
 
 var (
-	shellOperator = regexp.MustCompile(`^(&&?|\|\|?|;|[12&]?>.*|<.*|[^'"\\]*;)$`)
-	shellVariable = regexp.MustCompile(`^[^'"\\$]*\$(\{?[A-Za-z_]|\()`)
-	assignment    = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	shellOperator = lazy.Regexp(`^(&&?|\|\|?|;|[12&]?>.*|<.*|[^'"\\]*;)$`)
+	shellVariable = lazy.Regexp(`^[^'"\\$]*\$(\{?[A-Za-z_]|\()`)
+	assignment    = lazy.Regexp(`^[A-Za-z_]\w*=`)
 )
 
 // refuseShellSyntax catches what a shell would have acted on, and the program
 // would get as a plain argument.
 func (r *reader) refuseShellSyntax(n *document.Node, at int, word string, first bool) {
 	switch {
-	case shellOperator.MatchString(word):
+	case shellOperator().MatchString(word):
 		r.Errorf(n.At(at), "%.40q needs a shell, and none reads this command", word).Suggest("%s", shellAdvice)
-	case shellVariable.MatchString(word):
+	case shellVariable().MatchString(word):
 		r.Errorf(n.At(at), "%.40q needs a shell, and none reads this command", word).
 			Suggest(`write ${{ env.NAME }}, ${{ dir }} or ${{ services.NAME.url }}, or ask for a shell: [sh, -c, "COMMAND"]`)
-	case first && assignment.MatchString(word):
+	case first && assignment().MatchString(word):
 		r.Errorf(n.At(at), "%.40q needs a shell, and none reads this command", word).Suggest(`set the variable under "env", or start with the program env`)
 	}
 }

@@ -2,13 +2,13 @@ package spec
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"agentidem/spec/internal/document"
 	"agentidem/spec/internal/expression"
 	"agentidem/spec/internal/format"
+	"agentidem/spec/internal/lazy"
 )
 
 // http reads a service's http. outerHosts is the hosts key beside it.
@@ -80,7 +80,7 @@ func (r *reader) request(key *document.Node) (method, path string) {
 	return method, path
 }
 
-var parameter = regexp.MustCompile(`\{[^{}/]+\}`)
+var parameter = lazy.Regexp(`\{[^{}/]+\}`)
 
 func (r *reader) checkPath(n *document.Node, path string) {
 	switch {
@@ -89,14 +89,14 @@ func (r *reader) checkPath(n *document.Node, path string) {
 		r.Errorf(n, "a path holds no host").Suggest(`to capture a host's traffic, list it under "hosts"`)
 	case strings.Contains(path, "?"):
 		r.Errorf(n, "a path holds no query").Suggest(`the query joins input, which a route's "where" can test`)
-	case strings.Contains(path, "/:") || strings.ContainsAny(parameter.ReplaceAllString(path, ""), "{}<>"):
+	case strings.Contains(path, "/:") || strings.ContainsAny(parameter().ReplaceAllString(path, ""), "{}<>"):
 		r.Errorf(n, "the path's parameter is not well formed").Suggest("write it like /tickets/{id}")
 	}
 }
 
 var (
-	headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
-	hostName   = regexp.MustCompile(`^(\*\.)?[a-z0-9_.-]+$`)
+	headerName = lazy.Regexp("^[\\w!#$%&'*+.^`|~-]+$")
+	hostName   = lazy.Regexp(`^(\*\.)?[a-z0-9_.-]+$`)
 )
 
 func (r *reader) headers(n *document.Node, shape *expression.Shape) map[string]*Template {
@@ -105,7 +105,7 @@ func (r *reader) headers(n *document.Node, shape *expression.Shape) map[string]*
 	}
 	headers := map[string]*Template{}
 	for _, entry := range r.Map(n) {
-		if !headerName.MatchString(entry.Key.Text) {
+		if !headerName().MatchString(entry.Key.Text) {
 			r.Expected(entry.Key, "the name of a header")
 		}
 		headers[entry.Key.Text] = r.textTemplate(entry.Value, shape)
@@ -115,7 +115,7 @@ func (r *reader) headers(n *document.Node, shape *expression.Shape) map[string]*
 
 func (r *reader) host(n *document.Node, owner string) string {
 	host := strings.ToLower(r.Text(n))
-	if !hostName.MatchString(host) && !r.Reported(n) {
+	if !hostName().MatchString(host) && !r.Reported(n) {
 		r.Expected(n, "a host name").Suggest("write it like api.example.test, with no scheme, port or path")
 	}
 	r.claim(n, "host", host, owner)

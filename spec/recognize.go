@@ -2,13 +2,13 @@ package spec
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"agentidem/spec/internal/document"
 	"agentidem/spec/internal/format"
+	"agentidem/spec/internal/lazy"
 )
 
 // fileKind is what a YAML file in a folder is. The text is the reason to skip it.
@@ -26,7 +26,7 @@ var policyKeys = []string{"filesystem", "process", "limits", "rollback", "scorin
 // towards spec, typos and all: an error is seen, and a skipped test is not.
 func recognize(root *document.Node, data []byte, malformed bool) fileKind {
 	data = bytes.ReplaceAll(data, []byte{0}, nil) // enough to find ASCII keys in UTF-16
-	if (malformed || !root.Is(document.Map)) && versionText.Match(data) && targetsText.Match(data) {
+	if (malformed || !root.Is(document.Map)) && versionText().Match(data) && targetsText().Match(data) {
 		return specFile
 	}
 	ours, foreign, policy := map[string]string{}, 0, root.Get("network").Get("mode") != nil
@@ -69,9 +69,9 @@ func specKeyLike(word string) string {
 }
 
 var (
-	topLevelLine = regexp.MustCompile(`(?m)^[^\w\s#-]*([\w-]+)["']?[ \t]*[:=][ \t]*(\S*)`)
-	versionText  = regexp.MustCompile(`\bversion["']?\s*:\s*1\b`)
-	targetsText  = regexp.MustCompile(`\btargets["']?\s*:`)
+	topLevelLine = lazy.Regexp(`(?m)^[^\w\s#-]*([\w-]+)["']?[ \t]*[:=][ \t]*(\S*)`)
+	versionText  = lazy.Regexp(`\bversion["']?\s*:\s*1\b`)
+	targetsText  = lazy.Regexp(`\btargets["']?\s*:`)
 )
 
 // topLevel gives a file's top-level keys, with the text of those that hold a
@@ -84,7 +84,7 @@ func topLevel(root *document.Node, data []byte) map[string]string {
 		}
 		return keys
 	}
-	for _, match := range topLevelLine.FindAllSubmatch(data, -1) {
+	for _, match := range topLevelLine().FindAllSubmatch(data, -1) {
 		keys[string(match[1])] = string(match[2])
 	}
 	return keys

@@ -116,7 +116,7 @@ func (c *comparison) settings(s subject, noun, key string, old, new map[string]*
 	}
 	for _, name := range keysOf(old, new) {
 		setting := s.part(fmt.Sprintf("the %s %s of %s", noun, c.quote(name), s.name), key, name)
-		if was, is := spell(old[name]), spell(new[name]); was != is && credential.MatchString(name) {
+		if was, is := spell(old[name]), spell(new[name]); was != is && credential().MatchString(name) {
 			c.say(Changes, c.at(setting), "%s is edited", setting.name)
 		} else {
 			c.edit(Changes, setting, was, is)

@@ -1,11 +1,11 @@
 package diff
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"agentidem/spec"
+	"agentidem/spec/internal/lazy"
 )
 
 // globIncludes reports whether every name that one glob matches is sure to match another.
@@ -44,11 +44,11 @@ func globPattern(glob string) pattern {
 	})
 }
 
-var pathPart = regexp.MustCompile(`(?s)\{[^{}/]+\}|\*\*/?|\*|.`)
+var pathPart = lazy.Regexp(`(?s)\{[^{}/]+\}|\*\*/?|\*|.`)
 
 // pathPattern ends each path with a slash, so that /a/** matches /a.
 func pathPattern(path string) (p pattern) {
-	for _, part := range pathPart.FindAllString(strings.TrimSuffix(path, "/")+"/", -1) {
+	for _, part := range pathPart().FindAllString(strings.TrimSuffix(path, "/")+"/", -1) {
 		switch {
 		case strings.HasPrefix(part, "**"):
 			p = append(p, anyText)
@@ -152,6 +152,6 @@ func (c *comparison) samples(patterns []pattern) []string {
 	return lacking(append(own, overlaps...), nil)
 }
 
-var fillers = regexp.MustCompile(string(filler) + "+")
+var fillers = lazy.Regexp(string(filler) + "+")
 
-func spellSample(sample string) string { return fillers.ReplaceAllString(sample, "*") }
+func spellSample(sample string) string { return fillers().ReplaceAllString(sample, "*") }

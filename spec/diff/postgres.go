@@ -2,10 +2,10 @@ package diff
 
 import (
 	"io"
-	"regexp"
 	"strings"
 
 	"agentidem/spec"
+	"agentidem/spec/internal/lazy"
 )
 
 func (c *comparison) postgres(s subject, old, new *spec.Postgres) {
@@ -19,9 +19,9 @@ func (c *comparison) postgres(s subject, old, new *spec.Postgres) {
 }
 
 var (
-	sqlComment = regexp.MustCompile(`--.*`)
+	sqlComment = lazy.Regexp(`--.*`)
 	// uniqueness takes in the column before the keyword, and the list of columns after it.
-	uniqueness = regexp.MustCompile(`[^,;(]*(\([\d, ]*\)[^,;(]*)?\b(unique|primary key|exclude)\b[^,;()]*(\([^;)]*\))?`)
+	uniqueness = lazy.Regexp(`[^,;(]*(\([\d, ]*\)[^,;(]*)?\b(unique|primary key|exclude)\b[^,;()]*(\([^;)]*\))?`)
 )
 
 // constraints lists the clauses of a SQL file that make a table refuse a
@@ -34,6 +34,6 @@ func (t *tree) constraints(path string) []string {
 	}
 	defer file.Close()
 	sql, _ := io.ReadAll(io.LimitReader(file, longestSchema))
-	text := strings.ToLower(strings.Join(strings.Fields(sqlComment.ReplaceAllString(string(sql), "")), " "))
-	return mapped(uniqueness.FindAllString(text, -1), strings.TrimSpace)
+	text := strings.ToLower(strings.Join(strings.Fields(sqlComment().ReplaceAllString(string(sql), "")), " "))
+	return mapped(uniqueness().FindAllString(text, -1), strings.TrimSpace)
 }

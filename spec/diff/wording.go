@@ -2,11 +2,11 @@ package diff
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"agentidem/spec"
+	"agentidem/spec/internal/lazy"
 	"agentidem/trace"
 )
 
@@ -14,9 +14,9 @@ import (
 const longest = 120
 
 var (
-	credential  = regexp.MustCompile(`(?i)key|secret|token|passw|credential|authorization|cookie`)
-	urlPassword = regexp.MustCompile(`(://[^\s:/@]*:|password=)[^\s@$]+(@|\s|$)`)
-	embedded    = regexp.MustCompile(`\$\{\{.*?\}\}`)
+	credential  = lazy.Regexp(`(?i)key|secret|token|passw|credential|authorization|cookie`)
+	urlPassword = lazy.Regexp(`(://[^\s:/@]*:|password=)[^\s@$]+(@|\s|$)`)
+	embedded    = lazy.Regexp(`\$\{\{.*?\}\}`)
 )
 
 // hiding returns a replacer for the secrets that are written out in either version.
@@ -36,7 +36,7 @@ func hiding(old, new *version) *strings.Replacer {
 }
 
 func (c *comparison) hide(text string) []rune {
-	return []rune(urlPassword.ReplaceAllString(c.secrets.Replace(text), "$1<redacted>$2"))
+	return []rune(urlPassword().ReplaceAllString(c.secrets.Replace(text), "$1<redacted>$2"))
 }
 
 func (c *comparison) quote(text string) string { return excerpt(c.hide(text), 0) }
@@ -99,7 +99,7 @@ func sentence(text string) string { return strings.ToUpper(text[:1]) + text[1:] 
 func words(command spec.Command) string {
 	return strings.Join(mapped(command, func(word *spec.Template) string {
 		text := word.String()
-		if text == "" || strings.ContainsAny(embedded.ReplaceAllString(text, ""), " \t\r\n\"") {
+		if text == "" || strings.ContainsAny(embedded().ReplaceAllString(text, ""), " \t\r\n\"") {
 			return trace.Canonical(text)
 		}
 		return text

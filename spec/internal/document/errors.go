@@ -2,10 +2,11 @@ package document
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"agentidem/spec/internal/lazy"
 )
 
 // Mistake is one thing that is wrong in a file.
@@ -50,12 +51,12 @@ func (m *Mistake) excerpt() (before, after string) {
 	return before, after
 }
 
-var password = regexp.MustCompile(`(://[^\s:/@]*:)([^\s/"']+)(@)|((?i)password=)([^\s&"',}]+)`)
+var password = lazy.Regexp(`(://[^\s:/@]*:)([^\s/"']+)(@)|((?i)password=)([^\s&"',}]+)`)
 
 // withoutPasswords keeps a line's length, so that the caret stays in place.
 func withoutPasswords(line string) string {
-	return password.ReplaceAllStringFunc(line, func(match string) string {
-		parts := password.FindStringSubmatch(match)
+	return password().ReplaceAllStringFunc(line, func(match string) string {
+		parts := password().FindStringSubmatch(match)
 		return parts[1] + parts[4] + strings.Repeat("*", utf8.RuneCountInString(parts[2]+parts[5])) + parts[3]
 	})
 }

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"io"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
+
+	"agentidem/spec/internal/lazy"
 )
 
 // Limits on one file.
@@ -25,9 +26,9 @@ const (
 const bytesPerValue = 64
 
 var (
-	lineBreak   = regexp.MustCompile(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`) // as yaml.v3 counts lines
-	digits      = regexp.MustCompile(`^-?[1-9][0-9]*$`)
-	leadingZero = regexp.MustCompile(`^[-+]?0[0-9_]+$`)
+	lineBreak   = lazy.Regexp(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`) // as yaml.v3 counts lines
+	digits      = lazy.Regexp(`^-?[1-9][0-9]*$`)
+	leadingZero = lazy.Regexp(`^[-+]?0[0-9_]+$`)
 )
 
 // Parse reads the one document in data. An empty file gives a Null node. After
@@ -43,7 +44,7 @@ func (r *Reader) Parse(file string, data []byte) *Node {
 		r.Errorf(p.at(0, 0), "%v", err).Suggest("save the file as UTF-8")
 		return nil
 	}
-	for _, line := range lineBreak.Split(string(data), -1) {
+	for _, line := range lineBreak().Split(string(data), -1) {
 		p.lines = append(p.lines, []rune(line))
 	}
 	documents, err := decode(data)
@@ -179,10 +180,10 @@ func (p *parser) checkTag(n *Node, y *yaml.Node) {
 
 func scalar(y *yaml.Node) (Kind, any) {
 	var value any
-	if _, err := strconv.Atoi(y.Value); err != nil && y.Style == 0 && digits.MatchString(y.Value) {
+	if _, err := strconv.Atoi(y.Value); err != nil && y.Style == 0 && digits().MatchString(y.Value) {
 		return Float, json.Number(y.Value) // too large for an int, and a float would round it
 	}
-	if leadingZero.MatchString(y.Value) || y.Decode(&value) != nil {
+	if leadingZero().MatchString(y.Value) || y.Decode(&value) != nil {
 		return Text, y.Value
 	}
 	switch v := value.(type) {

@@ -161,7 +161,7 @@ func (r *Reader) Bool(n *Node) bool {
 // Int reads a whole number from least to most.
 func (r *Reader) Int(n *Node, least, most int) int {
 	if !n.Is(Int) {
-		if mistake := r.Expected(n, Int.String()); n.Is(Text) && digits.MatchString(n.Text) {
+		if mistake := r.Expected(n, Int.String()); n.Is(Text) && digits().MatchString(n.Text) {
 			mistake.Suggest("remove the quotes")
 		}
 		return 0

@@ -1,28 +1,29 @@
 package document
 
 import (
-	"regexp"
 	"sort"
 	"strings"
 	"unicode"
+
+	"agentidem/spec/internal/lazy"
 )
 
 var (
-	yamlPrefix   = regexp.MustCompile(`^yaml: (line \d+: )?`)
-	noBreakSpace = regexp.MustCompile(`(?m)(^ *|[:-])\x{a0}`)
+	yamlPrefix   = lazy.Regexp(`^yaml: (line \d+: )?`)
+	noBreakSpace = lazy.Regexp(`(?m)(^ *|[:-])\x{a0}`)
 )
 
 // syntaxError reports err on the first line that brings it about. yaml.v3's
 // own number is often that of the enclosing block, or one less.
 func (p *parser) syntaxError(data []byte, err error) {
-	breaks := lineBreak.FindAllIndex(data, -1)
+	breaks := lineBreak().FindAllIndex(data, -1)
 	line := 1 + sort.Search(len(breaks), func(i int) bool {
 		_, early := decode(data[:breaks[i][1]])
 		return early != nil && early.Error() == err.Error()
 	})
 	source := string(p.lines[line-1])
 	indent := len(source) - len(strings.TrimLeftFunc(source, unicode.IsSpace))
-	cause := yamlPrefix.ReplaceAllString(err.Error(), "")
+	cause := yamlPrefix().ReplaceAllString(err.Error(), "")
 	at := p.at(line, 1+len([]rune(source[:indent])))
 	if strings.Contains(cause, "max depth") {
 		p.Errorf(at, "values are nested deeper than the limit of %d levels", MaxDepth)
@@ -38,7 +39,7 @@ func syntaxAdvice(cause, indent, source, file string) string {
 		return "indent with spaces, not tabs"
 	case strings.HasPrefix(source, "```"):
 		return "remove the Markdown fence"
-	case noBreakSpace.MatchString(file):
+	case noBreakSpace().MatchString(file):
 		return "the file has a no-break space, as text copied from a web page does: type a plain space there"
 	case has("UTF-8"), has("control characters"), has("Unicode"):
 		return "save the file as UTF-8 text"

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/vm/runtime"
 
+	"agentidem/spec/internal/lazy"
 	"agentidem/trace"
 )
 
@@ -72,7 +72,7 @@ func (e *evaluation) equalItems(a, b []any) (bool, error) {
 	return true, nil
 }
 
-var numeral = regexp.MustCompile(`^[-+]?\d+(\.\d+)?$`)
+var numeral = lazy.Regexp(`^[-+]?\d+(\.\d+)?$`)
 
 // equalText refuses to compare text such as "500" with a number, where false
 // would be an accident of encoding. "ch_1" differs from 7 however it is read.
@@ -85,7 +85,7 @@ func equalText(text string, other any) (bool, error) {
 			return false, &Error{Message: fmt.Sprintf("the text %q is compared with the boolean %t", text, other), Suggestion: "put string() around the boolean"}
 		}
 	}
-	if isNumber(other) && numeral.MatchString(text) {
+	if isNumber(other) && numeral().MatchString(text) {
 		return false, &Error{Message: "text that holds digits is compared with a number", Suggestion: "convert one side with int(), float() or string()"}
 	}
 	return false, nil

@@ -8,7 +8,7 @@ const (
 	Thorough = "thorough"
 )
 
-var stepReference = Schema{"$ref": "#/definitions/step"}
+var stepReference = &Schema{Ref: "#/definitions/step"}
 
 // Schedule is an item of faults that has several steps.
 var Schedule = Object{
@@ -66,12 +66,13 @@ var Faults = []Fault{
 }
 
 // step is a fault's name, alone or with options.
-func step() Schema {
-	var forms []Schema
-	var withOptions Object
+func step() *Schema {
+	var forms []*Schema
+	withOptions := Object{}.schema()
+	withOptions.MaxProperties = 1
 	for _, fault := range Faults {
-		forms = append(forms, Schema{"const": fault.Name, "description": fault.Description})
-		withOptions = append(withOptions, Key{fault.Name, fault.Options.schema(), fault.Description})
+		forms = append(forms, &Schema{Const: fault.Name, Description: fault.Description})
+		withOptions.Properties = append(withOptions.Properties, Key{fault.Name, fault.Options.schema(), fault.Description})
 	}
-	return either(append(forms, with(withOptions.schema(), "maxProperties", 1))...)
+	return either(append(forms, withOptions)...)
 }

@@ -5,16 +5,34 @@ package format
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 )
 
-// Schema is a JSON Schema, or a part of one.
-type Schema = map[string]any
+// Schema is the part of JSON Schema, draft 7, that describes a spec.
+type Schema struct {
+	Dialect     string `json:"$schema,omitempty"`
+	Ref         string `json:"$ref,omitempty"`
+	Title       string `json:"title,omitempty"`
+	Description string `json:"description,omitempty"`
+
+	Type    []string  `json:"type,omitempty"`
+	Const   any       `json:"const,omitempty"`
+	Enum    []string  `json:"enum,omitempty"`
+	AnyOf   []*Schema `json:"anyOf,omitempty"`
+	Minimum any       `json:"minimum,omitempty"`
+	Maximum any       `json:"maximum,omitempty"`
+	Items   *Schema   `json:"items,omitempty"`
+
+	Properties           Object `json:"properties,omitempty"`
+	PatternProperties    Object `json:"patternProperties,omitempty"`
+	AdditionalProperties any    `json:"additionalProperties,omitempty"` // false or a *Schema
+	MaxProperties        int    `json:"maxProperties,omitempty"`
+	Definitions          Object `json:"definitions,omitempty"`
+}
 
 // Key is one key of an Object.
 type Key struct {
 	Name        string
-	Value       Schema
+	Value       *Schema
 	Description string
 }
 
@@ -35,63 +53,56 @@ func (o Object) Only(names ...string) Object {
 	return slices.DeleteFunc(slices.Clone(o), func(key Key) bool { return !slices.Contains(names, key.Name) })
 }
 
-// schema allows null as well: a key with nothing after it reads as an empty map.
-func (o Object) schema() Schema {
-	properties := Schema{}
+// MarshalJSON gives each key's schema, with its description, by name.
+func (o Object) MarshalJSON() ([]byte, error) {
+	schemas := map[string]Schema{}
 	for _, key := range o {
-		properties[key.Name] = with(key.Value, "description", key.Description)
+		described := *key.Value
+		described.Description = key.Description
+		schemas[key.Name] = described
 	}
-	return Schema{"type": []string{"object", "null"}, "properties": properties, "additionalProperties": false}
+	return json.Marshal(schemas)
+}
+
+// schema allows null as well: a key with nothing after it reads as an empty map.
+func (o Object) schema() *Schema {
+	return &Schema{Type: objectOrNull, Properties: o, AdditionalProperties: false}
 }
 
 // JSONSchema returns the schema of a spec file. It requires no key, since a
 // file may get any of them through extends.
 func JSONSchema() []byte {
 	root := Spec.schema()
-	root["$schema"] = "http://json-schema.org/draft-07/schema#"
-	root["title"] = "agentidem spec"
-	root["type"] = "object"
-	root["patternProperties"] = Schema{"^x-": Schema{"description": "Free for your own use, such as anchors."}}
-	root["definitions"] = Schema{"step": step()}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(root) // maps, lists and text always encode
-	return []byte(out.String())
+	root.Dialect, root.Title, root.Type = "http://json-schema.org/draft-07/schema#", "agentidem spec", []string{"object"}
+	root.PatternProperties = Object{{"^x-", anything, "Free for your own use, such as anchors."}}
+	root.Definitions = Object{{"step", step(), "A fault or a preset, alone or with options."}}
+	text, _ := json.MarshalIndent(root, "", "  ") // maps, lists and text always encode
+	return append(text, '\n')
 }
 
 var (
-	anything   = Schema{}
-	text       = Schema{"type": "string"}
-	scalar     = Schema{"type": []string{"string", "number", "boolean"}}
-	boolean    = Schema{"type": "boolean"}
-	expression = Schema{"type": []string{"string", "boolean", "number"}}
-	duration   = Schema{"type": []string{"string", "number"}}
+	objectOrNull = []string{"object", "null"}
+
+	anything   = &Schema{}
+	text       = &Schema{Type: []string{"string"}}
+	scalar     = &Schema{Type: []string{"string", "number", "boolean"}}
+	boolean    = &Schema{Type: []string{"boolean"}}
+	expression = scalar
+	duration   = &Schema{Type: []string{"string", "number"}}
 	command    = either(text, listOf(scalar))
 	status     = integer(200, 599)
 )
 
-func integer(least, most int) Schema {
-	return Schema{"type": "integer", "minimum": least, "maximum": most}
+func integer(least, most int) *Schema {
+	return &Schema{Type: []string{"integer"}, Minimum: least, Maximum: most}
 }
 
-func oneOf(words ...string) Schema { return Schema{"enum": words} }
+func oneOf(words ...string) *Schema { return &Schema{Enum: words} }
 
-func either(schemas ...Schema) Schema { return Schema{"anyOf": schemas} }
+func either(schemas ...*Schema) *Schema { return &Schema{AnyOf: schemas} }
 
-func listOf(item Schema) Schema { return Schema{"type": []string{"array", "null"}, "items": item} }
+func listOf(item *Schema) *Schema { return &Schema{Type: []string{"array", "null"}, Items: item} }
 
-func oneOrMore(item Schema) Schema { return either(item, listOf(item)) }
+func oneOrMore(item *Schema) *Schema { return either(item, listOf(item)) }
 
-func mapOf(value Schema) Schema {
-	return Schema{"type": []string{"object", "null"}, "additionalProperties": value}
-}
-
-func with(schema Schema, keyword string, value any) Schema {
-	extended := Schema{keyword: value}
-	for name, part := range schema {
-		extended[name] = part
-	}
-	return extended
-}
+func mapOf(value *Schema) *Schema { return &Schema{Type: objectOrNull, AdditionalProperties: value} }

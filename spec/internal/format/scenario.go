@@ -21,7 +21,7 @@ var (
 
 // Spec is the top level of a file.
 var Spec = Object{
-	{"version", Schema{"const": 1}, "The version of the spec format."},
+	{"version", &Schema{Const: 1}, "The version of the spec format."},
 	{"name", scalar, "The name in reports. Default: the file's name."},
 	{"description", text, "What the spec tests, for its readers."},
 	{"extends", oneOrMore(text), "Files to build on. Maps merge and lists replace."},
