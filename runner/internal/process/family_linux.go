@@ -20,6 +20,18 @@ type family struct {
 
 func newFamily(helper int) *family { return &family{helper: helper} }
 
+// noteStrangers must be called before the helper has a child. Every process is
+// a stranger then, which spares reading any of them.
+func (f *family) noteStrangers() {
+	entries, _ := listProc()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.strangers = make(map[int]uint64, len(entries))
+	for _, entry := range entries {
+		f.strangers[entry.pid] = entry.inode
+	}
+}
+
 // list returns the descendants, parents first. It leaves out the zombies that
 // the helper is not about to reap. Sessions do not matter on Linux, where
 // orphans remain descendants.

@@ -92,6 +92,7 @@ func launch(attr *syscall.SysProcAttr, isolated bool) (*Keeper, error) {
 		gone: make(chan struct{}), pending: map[uint64]call{}, trees: map[int]*Tree{},
 	}
 	go k.receive()
+	k.family.noteStrangers() // while the helper starts up
 	if _, err = k.ask(context.Background(), message{Op: opPrepare, Path: tempRoot(), Isolated: isolated}, nil); err != nil {
 		return nil, errors.Join(err, k.Close())
 	}

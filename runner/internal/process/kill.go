@@ -12,6 +12,7 @@ import (
 const (
 	freezeLimit = 250 * time.Millisecond // a debugger's tracee, for one, may never stop
 	killLimit   = 10 * time.Second       // nor need a process stuck in the kernel die
+	reapLimit   = 10 * time.Millisecond  // nor a stranger that inherits a zombie reap it
 )
 
 // killAll kills the processes that list returns (parents first) until there
@@ -30,21 +31,24 @@ func killAll(list func() []Info) {
 		}
 		return frozen
 	})
-	if len(members) == 0 {
-		return
-	}
-	poll(killLimit, func() bool {
+	for deadline := time.Now().Add(killLimit); time.Now().Before(deadline); members = list() {
+		if members = slices.DeleteFunc(members, isOutOfReach); len(members) == 0 {
+			return
+		}
 		// Children go first, because the kernel wakes a stopped group that
 		// loses its parent.
 		for _, p := range slices.Backward(members) {
 			_ = syscall.Kill(p.PID, syscall.SIGKILL)
 		}
-		members = slices.DeleteFunc(list(), func(p Info) bool {
-			return syscall.Kill(p.PID, 0) == syscall.EPERM // sudo's children are out of reach
-		})
-		return len(members) == 0
-	})
+		// A listing costs as much as the machine has processes, so it is not what is polled.
+		poll(reapLimit, func() bool { return !slices.ContainsFunc(members, isUnreaped) })
+	}
 }
+
+// isOutOfReach is true of sudo's children, for one.
+func isOutOfReach(p Info) bool { return syscall.Kill(p.PID, 0) == syscall.EPERM }
+
+func isUnreaped(p Info) bool { return syscall.Kill(p.PID, 0) == nil }
 
 // stop stops a process and the group that it leads, if any: a signal to a group
 // also reaches a child that is just being forked.

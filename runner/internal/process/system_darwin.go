@@ -28,4 +28,6 @@ type family struct{}
 
 func newFamily(int) *family { return &family{} }
 
+func (*family) noteStrangers() {}
+
 func (*family) list(inSession func(session int) bool) []Info { return survivors(inSession) }

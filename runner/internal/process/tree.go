@@ -91,6 +91,9 @@ func (t *Tree) Release() {
 func (t *Tree) finish(kill bool) {
 	t.killOnce.Do(func() {
 		if kill {
+			if !t.isDone() {
+				stop(Info{PID: t.pid, Group: t.pid}) // most trees are this one group, and then one listing does
+			}
 			killAll(t.Members)
 		}
 		select {
