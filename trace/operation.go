@@ -1,6 +1,9 @@
 package trace
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Kinds of operation. These and the other constants here are untyped, because
 // named string types compare false with literals in expressions.
@@ -21,6 +24,10 @@ const (
 	Received = "received"
 	Lost     = "lost" // it succeeded, and the target never saw that
 )
+
+// CutOff begins the Error of a call that was killed or cancelled while it ran.
+// Such a write is recorded as not applied, but nobody knows.
+const CutOff = "the call never ended"
 
 // Guarantees say how often an operation's effect may happen.
 const (
@@ -110,6 +117,9 @@ type Args struct {
 
 // IsEffect reports whether the operation is a write that was applied.
 func (o *Operation) IsEffect() bool { return o.Kind == Write && o.Applied }
+
+// IsCutOff reports whether the call was killed or cancelled while it ran.
+func (o *Operation) IsCutOff() bool { return strings.HasPrefix(string(o.Error), CutOff) }
 
 // Turn returns the attempt that made the call.
 func (o *Operation) Turn() Turn { return Turn{o.Delivery, o.Copy, o.Attempt} }

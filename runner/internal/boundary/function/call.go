@@ -66,7 +66,7 @@ func (s *session) forget(c *call) {
 // outcome reads an end message, which is nil for a call that was cut off.
 func (s *session) outcome(c *call, end *message) fault.Outcome {
 	if end == nil {
-		return fault.Outcome{Error: "the call never ended"}
+		return fault.Outcome{Error: trace.CutOff}
 	}
 	if end.Blocked && s.service.target.Serve != nil {
 		s.world.Gate.Warnf("%s returns a promise but is not declared async, so the whole server stops while a fault holds it, which can hide a race: declare it async", c.name)

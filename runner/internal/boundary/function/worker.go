@@ -13,9 +13,6 @@ import (
 	"agentidem/trace"
 )
 
-// A child that outlives the worker may still have a write to make.
-const stragglerGrace = time.Second
-
 // worker is the process in which a Python function is called.
 type worker struct {
 	*launcher
@@ -150,7 +147,9 @@ func (w *worker) follow() (_ *launch.Ending, exited bool) {
 		case m.Type == typeExited && w.in.exitDue:
 			w.in.exitDue = false
 		case m.Type == typeExited:
-			w.settle(w.tree)
+			if w.tree != nil {
+				launch.EndStragglers(w.world.Gate, w.tree)
+			}
 			return &launch.Ending{ExitCode: m.ExitCode}, true
 		default:
 			w.fromLane(m)
@@ -184,12 +183,6 @@ func (w *worker) adopt(pid int) {
 	close(w.ready)
 }
 
-func (w *worker) settle(processes tree) {
-	if processes != nil && processes.Settle(stragglerGrace) {
-		w.world.Gate.Warnf("the target left processes running, which were killed %s after it ended: wait for them if they have work to do", stragglerGrace)
-	}
-}
-
 // outlive cleans up after an interpreter whose link has closed.
 func (w *worker) outlive(ending *launch.Ending) {
 	w.mu.Lock()
@@ -201,7 +194,7 @@ func (w *worker) outlive(ending *launch.Ending) {
 			w.world.Gate.Errorf("the process that the cases are forked from has ended: if the target ends its parent, try --no-fork")
 		}
 	} else {
-		w.settle(w.in.tree)
+		launch.EndStragglers(w.world.Gate, w.in.tree)
 		ending.ExitCode = w.in.tree.Exit().Code
 	}
 	if w.tree != nil {
