@@ -98,7 +98,7 @@ func (q *queue) await(a *attempt, request launch.Request) (_ launch.Ending, time
 }
 
 func (q *queue) placed(err error) error {
-	if target := q.suite.target; q.suite.scenario.File != "" {
+	if target := q.suite.target; !q.suite.scenario.LoneFunction {
 		return fmt.Errorf("%s: target %s: %w", target.Position, target.Name, err)
 	}
 	return err

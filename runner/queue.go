@@ -109,7 +109,7 @@ func (q *queue) deliver(number int) {
 		limit := q.suite.target.Attempts
 		// A function tested on its own has one attempt, as in AgentIdem 1.0. With
 		// no restart, though, a crash could show nothing and would always pass.
-		if accepted || ending == trace.Killed && q.suite.scenario.File == "" {
+		if accepted || ending == trace.Killed && q.suite.scenario.LoneFunction {
 			limit += supervisorRestarts
 		}
 		if ending == trace.Success && !unfinished || turn.Attempt >= limit || q.mustStop() {
