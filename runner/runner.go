@@ -86,7 +86,7 @@ func (s *session) eachSuite(ctx context.Context, work func(*suite)) {
 		group.Go(func() error {
 			if !s.stopping(ctx) {
 				work(each)
-				s.pool.unpin(each)
+				each.finish()
 				s.advance(Progress{SuitesDone: 1})
 			}
 			return nil

@@ -73,6 +73,12 @@ func (s *suite) acquire(ctx context.Context) (*boundary.Slot, func()) {
 	return slot, release
 }
 
+// finish frees all that the report does not need, since a matrix makes thousands of suites.
+func (s *suite) finish() {
+	s.session.pool.unpin(s)
+	s.services, s.judge, s.secrets, s.coverage = nil, nil, nil, coverage{}
+}
+
 // hold is the longest that a fault waits for the target.
 func (s *suite) hold(faults []trace.Fault) time.Duration {
 	var hold time.Duration
