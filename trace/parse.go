@@ -18,10 +18,10 @@ import (
 func Parse(data []byte) (*Trace, error) {
 	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad text fails as JSON
 	t := new(Trace)
-	err := decodeExactly(bytes.TrimSpace(data), t)
+	err := decodeExactly(data, t)
 	if err != nil || t.Operations == nil || t.SchemaVersion != SchemaVersion {
 		// Another version or another kind of file explains more than a field that does not fit.
-		err = cmp.Or(recognize(data), describeJSONError(err))
+		err = cmp.Or(recognize(data), describeJSONError(data, err))
 	}
 	if err == nil && t.Target == "" {
 		err = errors.New(`this is not a trace, as it has no "target": make one with agentidem record`)
@@ -55,7 +55,11 @@ func recognize(data []byte) error {
 	return nil
 }
 
-func describeJSONError(err error) error {
+func describeJSONError(data []byte, err error) error {
+	line := func(offset int64) int {
+		return 1 + bytes.Count(data[:min(max(int(offset)-1, 0), len(data))], []byte("\n"))
+	}
+	syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
 	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case err == nil:
@@ -67,7 +71,9 @@ func describeJSONError(err error) error {
 	case isMismatch && mismatch.Field == "":
 		return fmt.Errorf("this is a JSON %s, not a trace: make one with agentidem record", mismatch.Value)
 	case isMismatch:
-		return fmt.Errorf("this is not a trace: %q cannot be a JSON %s", mismatch.Field, mismatch.Value)
+		return fmt.Errorf("line %d: this is not a trace, as %q cannot be a JSON %s", line(mismatch.Offset), mismatch.Field, mismatch.Value)
+	case isSyntax:
+		return fmt.Errorf("line %d: this is not a trace, as it is not JSON (%w): make one with agentidem record", line(syntax.Offset), err)
 	}
 	return fmt.Errorf("this is not a trace: %w", err)
 }
@@ -81,6 +87,10 @@ func (t *Trace) check() error {
 		}
 		if !slices.Contains([]string{"", Received, Lost, Failed}, op.Observation) {
 			return fmt.Errorf(`the "observation" of operation %d must be received, lost or failed`, i+1)
+		}
+		// One that is not known would forbid nothing.
+		if !slices.Contains([]string{"", ExactlyOnce, AtMostOnce, AtLeastOnce, Converges, NoGuarantee}, op.Guarantee) {
+			return fmt.Errorf(`the "guarantee" of operation %d must be exactly_once, at_most_once, at_least_once, converges or none`, i+1)
 		}
 	}
 	for i, fault := range t.Faults {

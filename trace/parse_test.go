@@ -61,9 +61,12 @@ func TestTheWayThatAFileWasSavedMakesNoDifference(t *testing.T) {
 }
 
 var notTraces = map[string]string{
-	``:                                     "is empty",
-	`{"target": "a:b", "op`:                "cut short",
-	`version: 1`:                           "not a trace",
+	``:                        "is empty",
+	`{"target": "a:b", "op`:   "cut short",
+	`version: 1`:              "not a trace",
+	"\n{\n\"target\": 'a:b'}": "line 3: this is not a trace, as it is not JSON",
+	"{\n\"operations\": [],\n\"target\": 7\n}": "line 3",
+	`{"target": "a:b", "operations": [{"name": "a", "kind": "write", "status": "success", "guarantee": "once"}]}`: `"guarantee" of operation 1`,
 	`[]`:                                   "a JSON array",
 	`null`:                                 `no "target"`,
 	`{"target": "a:b"} {}`:                 "more text follows",
@@ -99,8 +102,16 @@ func FuzzParse(f *testing.F) {
 		if differences := Compare(first, parsed(t, data), nil); len(differences) > 0 {
 			t.Fatalf("it differs from itself: %v", differences)
 		}
-		if _, err := json.Marshal(first.Operations); err != nil {
+		saved, err := json.Marshal(first)
+		if err != nil {
 			t.Fatal(err)
+		}
+		if differences := Compare(first, parsed(t, saved), nil); len(differences) > 0 {
+			t.Fatalf("saving it changes it: %v", differences)
+		}
+		other := parsed(t, sample(t, "version1.json"))
+		if len(first.Operations) != len(other.Operations) && (Compare(first, other, nil) == nil || Compare(other, first, nil) == nil) {
+			t.Fatal("it matches a trace of another length")
 		}
 	})
 }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 )
 
@@ -30,6 +31,25 @@ func TestCanonicalFormsAreEqualExactlyWhenValuesAre(t *testing.T) {
 			t.Errorf("%s is not JSON", Canonical(a))
 		}
 	}
+}
+
+func FuzzCanonical(f *testing.F) {
+	f.Add([]byte(`{"b": [null, true, -0.0, 1e21, 1e999, 18446744073709551617], "a\"\u2028": "é<\ud800"}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		value, err := ParseValue(data)
+		if err != nil {
+			return
+		}
+		var want strings.Builder
+		encoder := json.NewEncoder(&want)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(value); err != nil || Canonical(value)+"\n" != want.String() {
+			t.Fatalf("got %s, want %s, %v", Canonical(value), &want, err)
+		}
+		if again, err := ParseValue([]byte(Canonical(value))); err != nil || Canonical(again) != Canonical(value) {
+			t.Fatalf("%s reads back as %s, %v", Canonical(value), Canonical(again), err)
+		}
+	})
 }
 
 func TestCloneSharesNothing(t *testing.T) {
