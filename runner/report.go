@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"time"
+
 	"agentidem/assertions"
 	"agentidem/trace"
 )
@@ -106,17 +108,19 @@ type Result struct {
 	assertions.Judgement
 	// Repeats is set when the case ran more than once. The worst run is reported.
 	Repeats *Repeats `json:"repeats,omitempty"`
+	// Elapsed is how long the reported run took. It is not stored, so that equal runs give equal results.
+	Elapsed time.Duration `json:"-"`
 
 	// The fields from here to Duplicates are AgentIdem 1.0's. They describe the first fault.
-	Scenario       string           `json:"scenario"`
-	OperationIndex *int             `json:"operation_index"`
-	OperationName  trace.Optional   `json:"operation_name"`
-	Phase          trace.Optional   `json:"phase"`
-	Safe           bool             `json:"safe"`
-	Failed         bool             `json:"failed"`
-	Error          trace.Optional   `json:"error"`
-	Invariants     []any            `json:"invariants"`
-	Duplicates     []map[string]any `json:"duplicates"`
+	Scenario       string         `json:"scenario"`
+	OperationIndex *int           `json:"operation_index"`
+	OperationName  trace.Optional `json:"operation_name"`
+	Phase          trace.Optional `json:"phase"`
+	Safe           bool           `json:"safe"`
+	Failed         bool           `json:"failed"`
+	Error          trace.Optional `json:"error"`
+	Invariants     []any          `json:"invariants"`
+	Duplicates     []any          `json:"duplicates"`
 
 	// Trace is kept where the verdict is not safe, unless Options.Traces says otherwise.
 	Trace *trace.Packed `json:"trace,omitempty"`

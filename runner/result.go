@@ -17,10 +17,10 @@ var (
 func newResult(planned *plannedCase, t *trace.Trace, judgement assertions.Judgement) *Result {
 	first := t.Faults[0]
 	result := &Result{
-		ID: planned.id, Faults: planned.faults, Judgement: judgement,
+		ID: planned.id, Faults: planned.faults, Judgement: judgement, Elapsed: t.CompletedAt.Sub(t.StartedAt),
 		Scenario: cmp.Or(scenarioNames[first.Kind], first.Kind), OperationName: first.Operation,
 		Safe:       judgement.Verdict == assertions.Safe,
-		Invariants: []any{}, Duplicates: []map[string]any{},
+		Invariants: []any{}, Duplicates: []any{},
 	}
 	if first.Operation != "" {
 		result.Phase = "before_operation"

@@ -3,7 +3,16 @@ package fault
 import (
 	"cmp"
 	"time"
+
+	"agentidem/trace"
 )
+
+// Operation returns the call as it is recorded so far, with the spec's rules applied.
+func (p *Passage) Operation() trace.Operation {
+	p.gate.mu.Lock()
+	defer p.gate.mu.Unlock()
+	return p.op
+}
 
 // DefaultGuarantee gives an operation a guarantee that its boundary learnt only
 // after it began. One that it already has, as from the spec, stays.

@@ -105,7 +105,7 @@ func (g *Gate) record(p *Passage, by *attempt) {
 	binary.BigEndian.PutUint32(id[12:], uint32(p.index+1))
 	op.ID, op.Nth, op.StartedAt = id.String(), g.counts[op.Name], now()
 	op.Delivery, op.Copy, op.Attempt = by.Delivery, by.Copy, by.Attempt
-	op.Status, op.Observation, op.Error = trace.Failed, trace.Failed, "the call never ended"
+	op.Status, op.Observation, op.Error = trace.Failed, trace.Failed, trace.CutOff
 	if op.Input == nil {
 		op.Input = map[string]any{}
 	}
