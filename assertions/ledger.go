@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"agentidem/assertions/internal/likeness"
@@ -25,7 +26,8 @@ type ledger struct {
 // account holds the writes of one name.
 type account struct {
 	name, guarantee, collection string
-	allowExtra, encloses        bool
+	rule                        *spec.Rule
+	encloses                    bool
 
 	writes, effects []int
 	// actions are the distinct identities among the effects.
@@ -64,15 +66,25 @@ func (l *ledger) enter(write int) *account {
 	op := l.op(write)
 	a := l.byName[op.Name]
 	if a == nil {
-		rule := l.rule(op.Name)
-		a = &account{
-			name: op.Name, guarantee: cmp.Or(rule.Guarantee, op.Guarantee, trace.ExactlyOnce),
-			allowExtra: rule.AllowExtra != nil && *rule.AllowExtra, byIdentity: map[string]*action{},
-		}
+		a = &account{name: op.Name, rule: l.rule(op.Name), byIdentity: map[string]*action{}}
 		l.byName[op.Name], l.accounts = a, append(l.accounts, a)
 	}
+	a.guarantee = cmp.Or(a.rule.Guarantee, sharedGuarantee(a.guarantee, cmp.Or(op.Guarantee, trace.ExactlyOnce)))
 	a.writes, a.encloses, a.collection = append(a.writes, write), a.encloses || op.Encloses, cmp.Or(a.collection, op.Collection)
 	return a
+}
+
+// sharedGuarantee settles the default for a name whose writes differ in theirs.
+// A PUT must not excuse the repeats of a POST that has its name. A mark is
+// known to be at_most_once only in those calls that reach a mark inside it.
+func sharedGuarantee(earlier, next string) string {
+	switch {
+	case earlier == "" || earlier == next:
+		return next
+	case earlier == trace.AtMostOnce || next == trace.AtMostOnce:
+		return trace.AtMostOnce
+	}
+	return trace.ExactlyOnce
 }
 
 func (l *ledger) enterEffect(a *account, effect int) {
@@ -138,13 +150,29 @@ func generatedBy(op *trace.Operation) map[string]any {
 	if len(op.Generated) > 0 || op.Collection != "" || result["id"] == nil {
 		return op.Generated
 	}
-	for name, sent := range op.Input {
-		// A count or an amount may equal a serial number by chance.
-		if _, isText := sent.(string); (isText || name == "id") && trace.Text(sent) == trace.Text(result["id"]) {
-			return nil
-		}
+	if holdsID(op.Input, "", trace.Text(result["id"])) {
+		return nil
 	}
 	return map[string]any{"id": result["id"]}
+}
+
+// holdsID looks at any depth, since save(order) often returns the order itself.
+func holdsID(sent any, field, id string) bool {
+	switch v := sent.(type) {
+	case map[string]any:
+		for name, item := range v {
+			if holdsID(item, name, id) {
+				return true
+			}
+		}
+		return false
+	case []any:
+		return slices.ContainsFunc(v, func(item any) bool { return holdsID(item, field, id) })
+	case string:
+		return v == id || !likeness.IsSerial(id) && strings.Contains(v, id)
+	}
+	// A count or an amount may equal a serial number by chance.
+	return field == "id" && trace.Text(sent) == id
 }
 
 func same(a, b any) bool { return trace.Canonical(a) == trace.Canonical(b) }
@@ -165,7 +193,9 @@ func (a *account) forbidsRepeats() bool {
 	return a.guarantee == trace.ExactlyOnce || a.guarantee == trace.AtMostOnce
 }
 
-func (a *account) forbidsExtra() bool { return a.forbidsRepeats() && !a.allowExtra }
+func (a *account) forbidsExtra() bool {
+	return a.forbidsRepeats() && (a.rule.AllowExtra == nil || !*a.rule.AllowExtra)
+}
 
 func (a *account) forbidsLoss() bool {
 	return a.guarantee == trace.ExactlyOnce || a.guarantee == trace.AtLeastOnce

@@ -45,7 +45,7 @@ func (j *Judge) noWriteErrors() []string {
 	wrote := func(run *ledger) bool {
 		return len(run.changes()) > 0 || slices.ContainsFunc(run.accounts, func(a *account) bool { return len(a.effects) > 0 })
 	}
-	if j.scenario.File == "" || slices.ContainsFunc(j.clean, wrote) {
+	if j.scenario.LoneFunction || slices.ContainsFunc(j.clean, wrote) {
 		return nil
 	}
 	const nothing = "the baseline shows no write, so there is nothing to test: "

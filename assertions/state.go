@@ -148,10 +148,14 @@ func (n *norm) sameRowCounts(t *table) bool {
 	return !slices.ContainsFunc(n.runs[1:], func(run *ledger) bool { return len(t.rows(run)) != count })
 }
 
-// rowsAdded counts the effects on a collection of the operations that do not converge.
+// rowsAdded counts the rows that a collection gains from the operations that do not converge.
 func (l *ledger) rowsAdded(collection string) (count int) {
 	for _, a := range l.accounts {
-		if a.collection == collection && a.guarantee != trace.Converges {
+		switch {
+		case a.collection != collection || a.guarantee == trace.Converges || a.name == collection+".update":
+		case a.name == collection+".delete":
+			count -= len(a.effects)
+		default:
 			count += len(a.effects)
 		}
 	}

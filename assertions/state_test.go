@@ -7,7 +7,7 @@ import (
 )
 
 func TestState(t *testing.T) {
-	update := write("orders.update", `{"id": "o1"}`)
+	update, remove := write("orders.update", `{"id": "o1"}`), write("orders.delete", `{"id": "o1"}`)
 	rows := func(rows string, calls ...call) *trace.Trace {
 		return leaving(`{"orders": `+rows+`, "mails": []}`, run(calls...))
 	}
@@ -20,10 +20,13 @@ func TestState(t *testing.T) {
 		{"values in each other's rows", "", baseline, rows(`[{"id": "o1", "n": 2, "at": 3}, {"id": "o2", "n": 1}]`, update), StateDiffers},
 		{"an update that never came", "", baseline, rows(`[{"id": "o1", "n": 0}, {"id": "o2", "n": 2}]`), StateDiffers},
 		{"an honest failure", "", baseline, ending(trace.Failed, rows(`[]`, update.failed())), Safe},
-		{"a delete that only the case makes", "", clean(rows(`[{"id": "o1"}]`, mail)), rows(`[]`, mail, write("orders.delete", `{"id": "o1"}`)), StateDiffers},
+		{"a delete that only the case makes", "", clean(rows(`[{"id": "o1"}]`, mail)), rows(`[]`, mail, remove), StateDiffers},
 		{"ignored fields", allowLine("orders.update", "ignore_fields: [tries]"), clean(rows(`[{"tries": 1}]`, update)), rows(`[{"tries": 2}]`, update), Safe},
 		{"another generated id", "", clean(rows(`[{"id": 1, "n": 1}]`, order.id(1), update)), rows(`[{"id": 2, "n": 1}]`, order.id(2), update), Safe},
 		{"a row that may be added", allowLine("orders.create", "allow_extra: true"), clean(rows(`[{"n": 1}]`, update)), rows(`[{"n": 1}, {"n": 2}]`, update, order), Safe},
+		{"a row that may be kept", allowLine("orders.delete", "guarantee: none"), clean(rows(`[]`, update, remove)), rows(`[{"n": 1}]`, update), Safe},
+		{"a repeated update makes up for no row", allowLine("orders.update", "guarantee: at_least_once"),
+			clean(rows(`[]`, update, remove)), rows(`[{"n": 1}]`, update, update), StateDiffers},
 		{"a probe's lines in another order", probe, clean(probed(`"a\nb\n"`)), probed(`"b\na\n"`), Safe},
 		{"a probe's line twice", probe, clean(probed(`"a\n"`)), probed(`"a\na\n"`), StateDiffers},
 		{"a probe's rows in another order", probe, clean(probed(`{"r": [{"n": 1}, {"n": 2}]}`)), probed(`{"r": [{"n": 2}, {"n": 1}]}`), Safe},

@@ -175,3 +175,46 @@ func TestEachDuplicatedIdentityHasItsOwnFinding(t *testing.T) {
 		t.Errorf("details are %s, want %s", got, want)
 	}
 }
+
+func TestAnIDThatTheRequestHeldIsNotGenerated(t *testing.T) {
+	for name, c := range map[string]struct {
+		input string
+		ids   []any
+	}{
+		"in an object":  {`{"order": {"id": %q, "total": 5}}`, []any{"o-1", "o-2"}},
+		"as a number":   {`{"order": {"id": %d, "total": 5}}`, []any{1, 2}},
+		"in a list":     {`{"orders": [%q]}`, []any{"o-1", "o-2"}},
+		"within a text": {`{"path": "orders/%s"}`, []any{"o-1", "o-2"}},
+	} {
+		save := func(id any) *trace.Trace {
+			return run(write("save", fmt.Sprintf(c.input, id)).with(func(c *call) { c.Result = map[string]any{"id": id} }))
+		}
+		checkVerdicts(t, []verdictTest{{name, "", clean(save(c.ids[0])), save(c.ids[1]), WrongWrite}})
+	}
+}
+
+func TestAnIdentityIsNotTakenForASerialThatItEquals(t *testing.T) {
+	pay := func(order, receipt int) call {
+		return write("pay", `{}`).with(func(c *call) { c.Identity, c.Result = order, map[string]any{"id": receipt} })
+	}
+	checkVerdicts(t, []verdictTest{
+		{"the same orders", "", clean(run(pay(1, 1), pay(5, 2))), run(pay(5, 1), pay(1, 2)), Safe},
+		{"an honest failure", "", clean(run(pay(1, 1), pay(2, 2))), ending(trace.Failed, run(pay(1, 0).failed(), pay(2, 1))), Safe},
+	})
+}
+
+func TestAGeneratedIDIsFoundInTextWithNoSpaces(t *testing.T) {
+	told := func(id string) *trace.Trace { return run(order.id(id), mailOf("订单"+id+"已发货")) }
+	checkVerdicts(t, []verdictTest{{"Chinese", "", clean(told("o_1")), told("o_2"), Safe}})
+}
+
+func TestWritesOfOneNameThatDifferInTheirDefaultGuarantee(t *testing.T) {
+	under := func(guarantee, input string) call {
+		return write("save", input).with(func(c *call) { c.Guarantee = guarantee })
+	}
+	put, post, outer := under(trace.AtLeastOnce, `{"n": 1}`), under("", `{"n": 2}`), under(trace.AtMostOnce, `{"n": 3}`)
+	checkVerdicts(t, []verdictTest{
+		{"a PUT excuses no POST", "", clean(run(put, post)), run(put, post, post), DuplicateWrite},
+		{"a mark that encloses only in a later call", "", clean(run(outer, under(trace.AtMostOnce, `{}`))), run(post.failed(), outer), Safe},
+	})
+}

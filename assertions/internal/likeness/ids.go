@@ -52,7 +52,7 @@ func (ids *IDs) Add(operation, collection string, generated map[string]any, row 
 	for field, value := range generated {
 		id := trace.Text(value)
 		switch isID := strings.HasSuffix(strings.ToLower(field), "id"); {
-		case isSerial(id):
+		case IsSerial(id):
 			ids.counted[[2]string{collection + "." + field, id}] = from
 			if name := singular(collection); referredTo(field, collection) == name && ids.serials[name][id] == nil {
 				if ids.serials[name] == nil {
@@ -70,7 +70,8 @@ func (ids *IDs) Add(operation, collection string, generated map[string]any, row 
 	}
 }
 
-func isSerial(id string) bool { return id != "" && strings.Trim(id, "0123456789") == "" }
+// IsSerial reports whether an id is a bare number, which any other number may equal by chance.
+func IsSerial(id string) bool { return id != "" && strings.Trim(id, "0123456789") == "" }
 
 // looksLikeID rules out default words, dates and times, which many rows share.
 func looksLikeID(text string) bool {
@@ -136,7 +137,7 @@ func (ids *IDs) find(value any, field, collection string) (string, []*origin) {
 
 // serial returns the row that a number means, by the field's foreign key or else by its name.
 func (ids *IDs) serial(value any, field, collection string) *origin {
-	if len(ids.counted) == 0 {
+	if len(ids.counted) == 0 || field == "" {
 		return nil
 	}
 	// A key may point at a column that is itself one, and two may point at each other.
@@ -156,7 +157,7 @@ func (ids *IDs) serial(value any, field, collection string) *origin {
 // at returns the id that starts at a position, if it is not a part of a longer word.
 func (ids *IDs) at(text string, start int) (*origin, int) {
 	inWord := func(i int) bool {
-		return i >= 0 && i < len(text) && (unicode.IsLetter(rune(text[i])) || unicode.IsDigit(rune(text[i])))
+		return i >= 0 && i < len(text) && isAlphanumeric(text[i])
 	}
 	if inWord(start - 1) {
 		return nil, 0
