@@ -43,9 +43,8 @@ func (c *clues) whyLost(lacking *trace.Operation) (Diagnosis, int) {
 
 // swallowed returns a write of an attempt that failed, and that no later try made good.
 func (c *clues) swallowed(turn trace.Turn, name string) int {
-	a := c.account(name)
 	for _, i := range slices.Backward(c.attempt(turn).errors) {
-		if op := c.op(i); op.Name == name && op.Status == trace.Failed && a.byIdentity[trace.Canonical(c.identity(op))] == nil {
+		if op := c.op(i); op.Name == name && op.Status == trace.Failed && c.actionOf(i) == nil {
 			return i
 		}
 	}
@@ -80,7 +79,7 @@ func (c *clues) whyStuck(attempt trace.Attempt) (Diagnosis, int) {
 			return poisonedKey.of(op.Name), last
 		case op.Key != nil && c.op(underKey[0]).Applied && !same(c.op(underKey[0]).Input, op.Input):
 			return payloadChanged.of(), last
-		case c.account(op.Name).byIdentity[trace.Canonical(c.identity(op))] != nil:
+		case c.actionOf(last) != nil:
 			return ownWriteRefused.of(op.Name), last
 		}
 	}
@@ -133,7 +132,7 @@ func (c *clues) takenForFailed(failed, reaction int) int {
 	if op.Kind != trace.Write || c.attemptOf(reaction).calls.before(reaction) != failed {
 		return none
 	}
-	if action := c.account(op.Name).byIdentity[trace.Canonical(c.identity(op))]; action != nil && unseen(c.op(action.effects[0])) {
+	if action := c.actionOf(failed); action != nil && unseen(c.op(action.effects[0])) {
 		return action.effects[0]
 	}
 	return none
@@ -155,13 +154,13 @@ func (c *clues) whyWrong(effect int) (Diagnosis, int) {
 
 // unansweredRead returns a read that a fault broke, and that was not made again before a write.
 func (c *clues) unansweredRead(attempt *attemptClues, write int) int {
-	answered := map[string]bool{}
+	answered := map[signature]bool{}
 	for _, i := range slices.Backward(attempt.lookups) {
 		switch op := c.op(i); {
 		case i > write:
 		case !unseen(op):
-			answered[c.signature(op)] = true
-		case op.Fault != "" && !answered[c.signature(op)]:
+			answered[c.signatureOf(i)] = true
+		case op.Fault != "" && !answered[c.signatureOf(i)]:
 			return i
 		}
 	}

@@ -85,7 +85,7 @@ func (c call) failed() call {
 
 // run builds a trace in which the last attempt of each delivery succeeds.
 func run(calls ...call) *trace.Trace {
-	t := &trace.Trace{Target: "agent", State: map[string]any{}, Run: &trace.Run{OK: true}}
+	t := &trace.Trace{Target: "agent", State: map[string]any{}, Run: &trace.Run{OK: true}, Operations: make([]trace.Operation, 0, len(calls))}
 	for i, c := range calls {
 		op := trace.Operation(c)
 		op.ID = fmt.Sprint("op", i+1)

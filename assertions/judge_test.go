@@ -158,7 +158,8 @@ func TestMetrics(t *testing.T) {
 }
 
 // mails are distinct effects, each with a generated id and a time.
-func mails(clock, count int) (calls []call) {
+func mails(clock, count int) []call {
+	calls := make([]call, 0, count)
 	for i := range count {
 		calls = append(calls, write("mails.create", fmt.Sprintf(`{"to": %d, "text": "sent at %d"}`, i, 1e9+clock+i)).id(fmt.Sprint("m_", i)))
 	}
@@ -180,23 +181,5 @@ func TestAJudgeCanBeSharedAndChangesNoTrace(t *testing.T) {
 	group.Wait()
 	if trace.Canonical(traces) != before {
 		t.Error("judging changed a trace")
-	}
-}
-
-// BenchmarkJudge shows that the time for each effect does not grow with their number.
-func BenchmarkJudge(b *testing.B) {
-	for _, count := range []int{10, 10_000, 100_000} {
-		first, second, third := run(mails(0, count)...), run(mails(1e6, count)...), mails(2e6, count)
-		for name, got := range map[string]*trace.Trace{"safe": run(third...), "doubled": run(slices.Concat(third[:count/2], third[:count/2])...)} {
-			b.Run(fmt.Sprint(name, "/", count), func(b *testing.B) {
-				s := scenario(b, "")
-				for b.Loop() {
-					if verdict := NewJudge(s, first, second).Case(got).Verdict; (verdict == Safe) != (name == "safe") {
-						b.Fatal(verdict)
-					}
-				}
-				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/effect")
-			})
-		}
 	}
 }

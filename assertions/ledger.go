@@ -2,9 +2,7 @@ package assertions
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"agentidem/assertions/internal/likeness"
@@ -19,8 +17,10 @@ type ledger struct {
 	rule     func(name string) *spec.Rule
 	accounts []*account // in the order of their first writes
 	byName   map[string]*account
-	ids      likeness.IDs
-	metrics  func() trace.Metrics
+	// spelt has the identity of each effect in its canonical form, by position.
+	spelt   []string
+	ids     likeness.IDs
+	metrics func() trace.Metrics
 }
 
 // account holds the writes of one name.
@@ -42,7 +42,7 @@ type action struct {
 }
 
 func (j *Judge) newLedger(t *trace.Trace) *ledger {
-	l := &ledger{Trace: t, rule: j.rule, byName: map[string]*account{}}
+	l := &ledger{Trace: t, rule: j.rule, byName: map[string]*account{}, spelt: make([]string, len(t.Operations))}
 	l.metrics = sync.OnceValue(l.measure)
 	for i := range t.Operations {
 		op := l.op(i)
@@ -90,7 +90,8 @@ func sharedGuarantee(earlier, next string) string {
 func (l *ledger) enterEffect(a *account, effect int) {
 	op := l.op(effect)
 	identity := l.identity(op)
-	a.add(effect, identity)
+	l.spelt[effect] = trace.Canonical(identity)
+	a.add(effect, identity, l.spelt[effect])
 	// What a row that is not judged holds must not count against those that point at it.
 	if a.guarantee == trace.NoGuarantee {
 		identity = nil
@@ -98,84 +99,14 @@ func (l *ledger) enterEffect(a *account, effect int) {
 	l.ids.Add(op.Name, op.Collection, generatedBy(op), identity)
 }
 
-func (a *account) add(effect int, identity any) {
-	key := trace.Canonical(identity)
-	known := a.byIdentity[key]
+func (a *account) add(effect int, identity any, spelt string) {
+	known := a.byIdentity[spelt]
 	if known == nil {
 		known = &action{identity: identity}
-		a.byIdentity[key], a.actions = known, append(a.actions, known)
+		a.byIdentity[spelt], a.actions = known, append(a.actions, known)
 	}
 	known.effects, a.effects = append(known.effects, effect), append(a.effects, effect)
 }
-
-// identity says which business action an operation is.
-func (l *ledger) identity(op *trace.Operation) any {
-	identity := op.Identity
-	if identity == nil {
-		identity = inputOf(op)
-	}
-	if fields, ok := identity.(map[string]any); ok {
-		identity = withoutFields(fields, func(name string, value any) bool {
-			generated, ok := op.Generated[name]
-			return ok && same(generated, value)
-		})
-	}
-	return likeness.Without(identity, l.rule(op.Name).IgnoreFields)
-}
-
-// inputOf falls back on the arguments, which are all that an AgentIdem 1.0 trace has.
-func inputOf(op *trace.Operation) map[string]any {
-	if len(op.Input) == 0 && op.Args != nil && len(op.Args.Args)+len(op.Args.Kwargs) > 0 {
-		return map[string]any{"args": op.Args.Args, "kwargs": op.Args.Kwargs}
-	}
-	return op.Input
-}
-
-// withoutFields copies the map only if it must.
-func withoutFields(fields map[string]any, drop func(name string, value any) bool) map[string]any {
-	for name, value := range fields {
-		if drop(name, value) {
-			fields = maps.Clone(fields)
-			maps.DeleteFunc(fields, drop)
-			break
-		}
-	}
-	return fields
-}
-
-// generatedBy takes, where the boundary cannot tell, an id in the reply that
-// the request did not hold for one that the far side made up.
-func generatedBy(op *trace.Operation) map[string]any {
-	result, _ := op.Result.(map[string]any)
-	if len(op.Generated) > 0 || op.Collection != "" || result["id"] == nil {
-		return op.Generated
-	}
-	if holdsID(op.Input, "", trace.Text(result["id"])) {
-		return nil
-	}
-	return map[string]any{"id": result["id"]}
-}
-
-// holdsID looks at any depth, since save(order) often returns the order itself.
-func holdsID(sent any, field, id string) bool {
-	switch v := sent.(type) {
-	case map[string]any:
-		for name, item := range v {
-			if holdsID(item, name, id) {
-				return true
-			}
-		}
-		return false
-	case []any:
-		return slices.ContainsFunc(v, func(item any) bool { return holdsID(item, field, id) })
-	case string:
-		return v == id || !likeness.IsSerial(id) && strings.Contains(v, id)
-	}
-	// A count or an amount may equal a serial number by chance.
-	return field == "id" && trace.Text(sent) == id
-}
-
-func same(a, b any) bool { return trace.Canonical(a) == trace.Canonical(b) }
 
 // resolved returns the identities of an account's actions, with rows in place of generated ids.
 func (l *ledger) resolved(a *account) []any {

@@ -82,9 +82,9 @@ func (l *ledger) loopsAmong(calls []int) (loops [][]int) {
 	if len(calls) <= usualTries {
 		return nil
 	}
-	signatures := make([]string, len(calls))
+	signatures := make([]signature, len(calls))
 	for i, call := range calls {
-		signatures[i] = l.signature(l.op(call))
+		signatures[i] = l.signatureOf(call)
 	}
 	for start := 0; start < len(calls); {
 		length := loopLength(signatures[start:])
@@ -97,7 +97,7 @@ func (l *ledger) loopsAmong(calls []int) (loops [][]int) {
 }
 
 // loopLength returns how many calls at the start of a list make a loop, or 0.
-func loopLength(signatures []string) (longest int) {
+func loopLength(signatures []signature) (longest int) {
 	for round := 1; round <= longestRound; round++ {
 		end := round
 		for end < len(signatures) && signatures[end] == signatures[end-round] {
@@ -111,17 +111,20 @@ func loopLength(signatures []string) (longest int) {
 }
 
 // signature is the same for calls that get no further than each other.
-func (l *ledger) signature(op *trace.Operation) string {
+type signature struct{ name, content string }
+
+func (l *ledger) signatureOf(i int) signature {
+	op := l.op(i)
 	if op.Boundary == trace.Model && !unseen(op) {
 		// The conversation grows with every turn, so only the reply shows a repeat.
 		result, _ := op.Result.(map[string]any)
-		said := []any{op.Name, result["text"]}
+		said := []any{result["text"]}
 		for _, call := range toolCalls(op) {
 			said = append(said, call["name"], call["input"])
 		}
-		return trace.Canonical(said)
+		return signature{op.Name, trace.Canonical(said)}
 	}
-	return op.Name + trace.Canonical(l.identity(op))
+	return signature{op.Name, l.speltIdentity(i)}
 }
 
 // isEcho reports whether an operation is the network's copy of a request, not the target's.

@@ -24,7 +24,7 @@ type Bag struct {
 // NewBag learns from the items of each clean run. The first run is the one to compare with.
 func NewBag(runs [][]any) *Bag {
 	b := &Bag{mask: learn(runs)}
-	if len(runs) > 1 && !samples(runs).agree(b.mask) {
+	if b.mask != nil && !samples(runs).agree(b.mask) {
 		b.mask, b.Opaque = widen(runs, b.mask)
 	}
 	b.forms = each(runs[0], b.Form)
@@ -53,13 +53,13 @@ func widen(runs samples, narrow mask) (_ mask, opaque bool) {
 	return hideAll, true
 }
 
-func index(forms []string, keyOf func(string) string) map[string][]int {
-	positions := make(map[string][]int, len(forms))
+func index(forms []string, by func(string) string) map[string][]int {
+	found := make(map[string][]int, len(forms))
 	for i, form := range forms {
-		key := keyOf(form)
-		positions[key] = append(positions[key], i)
+		entry := by(form)
+		found[entry] = append(found[entry], i)
 	}
-	return positions
+	return found
 }
 
 // Masked returns an item with what varies hidden.
@@ -85,12 +85,14 @@ const maxCandidates = 64
 // Compare pairs a run's items with the baseline's, and tells paired of each pair.
 func (b *Bag) Compare(items []any, renumbered Renumbering, paired func(item, baseline int)) Difference {
 	d := Difference{Forms: each(items, b.Form)}
-	taken, seen := make([]bool, len(b.forms)), make(map[string]int, len(items))
+	// used counts, at the first of the baseline's items of a form, how many of them are taken.
+	taken, used := make([]bool, len(b.forms)), make([]int, len(b.forms))
 	for i, form := range d.Forms {
-		if alike := b.byForm[form]; seen[form] < len(alike) {
-			taken[alike[seen[form]]] = true
-			paired(i, alike[seen[form]])
-			seen[form]++
+		if alike := b.byForm[form]; len(alike) > 0 && used[alike[0]] < len(alike) {
+			partner := alike[used[alike[0]]]
+			taken[partner] = true
+			paired(i, partner)
+			used[alike[0]]++
 		} else {
 			d.Surplus = append(d.Surplus, i)
 		}
@@ -98,12 +100,12 @@ func (b *Bag) Compare(items []any, renumbered Renumbering, paired func(item, bas
 	if len(renumbered) > 0 {
 		skipped := map[string]int{}
 		d.Surplus = slices.DeleteFunc(d.Surplus, func(i int) bool {
-			key := outline(d.Forms[i])
-			candidates := b.byOutline()[key]
-			for skipped[key] < len(candidates) && taken[candidates[skipped[key]]] {
-				skipped[key]++
+			shape := outline(d.Forms[i])
+			candidates := b.byOutline()[shape]
+			for skipped[shape] < len(candidates) && taken[candidates[skipped[shape]]] {
+				skipped[shape]++
 			}
-			candidates = candidates[skipped[key]:]
+			candidates = candidates[skipped[shape]:]
 			for _, candidate := range candidates[:min(len(candidates), maxCandidates)] {
 				if !taken[candidate] && renumbered.explains(d.Forms[i], b.forms[candidate]) {
 					taken[candidate] = true

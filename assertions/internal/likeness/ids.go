@@ -24,8 +24,19 @@ type IDs struct {
 
 // origin is the write that made a row.
 type origin struct {
-	label string
-	row   func() any
+	operation, collection string
+	written               any
+	once                  sync.Once
+	row                   any
+}
+
+func (o *origin) label() string { return "<id from " + o.operation + ">" }
+
+// rowOf cuts a row's own references short, or a chain of rows would grow without bound.
+// They are read only now, since one commit may list a row before the one that it points at.
+func (ids *IDs) rowOf(o *origin) any {
+	o.once.Do(func() { o.row, _ = ids.rewrite(o.written, "", o.collection, false) })
+	return o.row
 }
 
 // Declare notes the foreign keys of a collection, which hold whatever their fields are named.
@@ -46,12 +57,10 @@ func (ids *IDs) Add(operation, collection string, generated map[string]any, row 
 	if ids.texts == nil {
 		ids.texts, ids.serials, ids.counted = map[string]*origin{}, map[string]map[string]*origin{}, map[[2]string]*origin{}
 	}
-	// The row's own references are cut short, or a chain of rows would grow without bound.
-	// They are read later, since one commit may list a row before the one that it points at.
-	from := &origin{"<id from " + operation + ">", sync.OnceValue(func() any { return ids.rewrite(row, "", collection, false) })}
+	from := &origin{operation: operation, collection: collection, written: row}
 	for field, value := range generated {
 		id := trace.Text(value)
-		switch isID := strings.HasSuffix(strings.ToLower(field), "id"); {
+		switch {
 		case IsSerial(id):
 			ids.counted[[2]string{collection + "." + field, id}] = from
 			if name := singular(collection); referredTo(field, collection) == name && ids.serials[name][id] == nil {
@@ -60,7 +69,7 @@ func (ids *IDs) Add(operation, collection string, generated map[string]any, row 
 				}
 				ids.serials[name][id] = from
 			}
-		case typeOf(value) == "text" && ids.texts[id] == nil && (isID || looksLikeID(id)):
+		case typeOf(value) == "text" && ids.texts[id] == nil && (strings.HasSuffix(strings.ToLower(field), "id") || looksLikeID(id)):
 			ids.texts[id] = from
 			if !slices.Contains(ids.lengths, len(id)) {
 				ids.lengths = append(ids.lengths, len(id))
@@ -86,37 +95,50 @@ func (ids *IDs) Refers(field string, value any, collection string) bool {
 
 // Resolve returns a value of a collection with each id replaced by the row that it means.
 func (ids *IDs) Resolve(value any, collection string) any {
-	return ids.rewrite(value, "", collection, true)
+	if len(ids.texts)+len(ids.counted) > 0 {
+		value, _ = ids.rewrite(value, "", collection, true)
+	}
+	return value
 }
 
-func (ids *IDs) rewrite(value any, field, collection string, withRows bool) any {
-	if len(ids.texts)+len(ids.counted) == 0 {
-		return value
-	}
+// rewrite copies only what it changes.
+func (ids *IDs) rewrite(value any, field, collection string, withRows bool) (_ any, changed bool) {
 	switch v := value.(type) {
 	case map[string]any:
-		fields := make(map[string]any, len(v))
-		for key, item := range v {
-			fields[key] = ids.rewrite(item, key, collection, withRows)
+		for name, item := range v {
+			if item, differs := ids.rewrite(item, name, collection, withRows); differs {
+				if !changed {
+					value, changed = maps.Clone(v), true
+				}
+				value.(map[string]any)[name] = item
+			}
 		}
-		return fields
+		return value, changed
 	case []any:
-		return each(v, func(item any) any { return ids.rewrite(item, field, collection, withRows) })
+		for i, item := range v {
+			if item, differs := ids.rewrite(item, field, collection, withRows); differs {
+				if !changed {
+					value, changed = slices.Clone(v), true
+				}
+				value.([]any)[i] = item
+			}
+		}
+		return value, changed
 	}
 	text, rows := ids.find(value, field, collection)
 	switch {
 	case len(rows) == 0:
-		return value
+		return value, false
 	case !withRows:
-		return text
+		return text, true
 	}
-	return append([]any{text}, each(rows, func(from *origin) any { return from.row() })...)
+	return append([]any{text}, each(rows, ids.rowOf)...), true
 }
 
 // find returns a value as text with labels for its ids, and the rows that they mean.
 func (ids *IDs) find(value any, field, collection string) (string, []*origin) {
 	if from := ids.serial(value, field, collection); from != nil {
-		return from.label, []*origin{from}
+		return from.label(), []*origin{from}
 	}
 	text, _ := value.(string)
 	var out strings.Builder
@@ -124,7 +146,7 @@ func (ids *IDs) find(value any, field, collection string) (string, []*origin) {
 	copied := 0
 	for at := 0; at < len(text); at++ {
 		if from, length := ids.at(text, at); from != nil {
-			out.WriteString(text[copied:at] + from.label)
+			out.WriteString(text[copied:at] + from.label())
 			rows, copied = append(rows, from), at+length
 			at = copied - 1
 		}
@@ -188,31 +210,3 @@ func singular(collection string) string {
 }
 
 func plain(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
-
-// Without returns a value less the fields at some dotted paths. A path goes
-// through every item of a list, and may start with "input.", as it would in an
-// expression. The value itself is not changed.
-func Without(value any, paths []string) any {
-	for _, path := range paths {
-		value = without(value, path)
-		if bare, ok := strings.CutPrefix(path, "input."); ok {
-			value = without(value, bare)
-		}
-	}
-	return value
-}
-
-func without(value any, path string) any {
-	switch v := value.(type) {
-	case []any:
-		return each(v, func(item any) any { return without(item, path) })
-	case map[string]any:
-		fields := maps.Clone(v)
-		delete(fields, path)
-		if first, rest, nested := strings.Cut(path, "."); nested && v[first] != nil {
-			fields[first] = without(v[first], rest)
-		}
-		return fields
-	}
-	return value
-}

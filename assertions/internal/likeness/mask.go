@@ -3,8 +3,6 @@
 package likeness
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"agentidem/trace"
@@ -12,9 +10,6 @@ import (
 
 // varies stands in for a value that differs between clean runs.
 const varies = "<varies>"
-
-// samples holds, for each clean run, the values that it had in one place.
-type samples [][]any
 
 // mask hides the parts of a value that vary. A nil mask hides nothing.
 type mask func(any) any
@@ -34,14 +29,14 @@ func learn(runs samples) mask {
 	if runs.agree(nil) {
 		return nil
 	}
-	byType := group(runs, func(value any) (string, any) { return typeOf(value), value })
+	byType := group(runs, typeOf)
 	masks := map[string]mask{}
 	for name, values := range byType {
 		if !values.sameCount() {
 			return hideAll
 		}
 		switch {
-		case values.agree(nil):
+		case len(byType) > 1 && values.agree(nil):
 		case name == "map":
 			masks[name] = learnFields(values)
 		case name == "list":
@@ -54,11 +49,14 @@ func learn(runs samples) mask {
 	}
 	return func(value any) any {
 		name := typeOf(value)
+		if byType[name] != nil {
+			return masks[name].apply(value)
+		}
 		// In a form 1.51 is a number and 1.50 is text, so a value that varies may change its type.
-		if other := respelt[name]; byType[name] == nil && masks[other] != nil && numeral().MatchString(trace.Text(value)) {
+		if other := respelt[name]; masks[other] != nil && numeral().MatchString(trace.Text(value)) {
 			return masks[other](trace.Text(value))
 		}
-		return masks[name].apply(value)
+		return value
 	}
 }
 
@@ -90,28 +88,28 @@ func typeOf(value any) string {
 // holds a time in one row and an amount in the next. One that is about as long
 // as a varying value is not spared: it may have come up each time by chance.
 func sparingSteady(runs samples, learnRest func(samples) mask) mask {
-	byValue := group(runs, func(value any) (string, any) { return trace.Canonical(value), nil })
+	var alike []any
 	varyingLengths := map[int]bool{}
-	for text, occurrences := range byValue {
-		if !occurrences.sameCount() {
-			for near := -2; near <= 2; near++ {
-				varyingLengths[len(text)+near] = true
-			}
+	for value, steady := range runs.distinct {
+		if steady {
+			alike = append(alike, value)
+		} else {
+			varyingLengths[len(trace.Canonical(value))] = true
 		}
 	}
-	steady := map[string]bool{}
-	for text := range byValue {
-		if !varyingLengths[len(text)] {
-			steady[text] = true
+	spared := map[key]bool{}
+	for _, value := range alike {
+		if n := len(trace.Canonical(value)); !slices.ContainsFunc([]int{n - 2, n - 1, n, n + 1, n + 2}, func(near int) bool { return varyingLengths[near] }) {
+			spared[keyOf(value)] = true
 		}
 	}
-	if len(steady) == 0 {
+	if len(spared) == 0 {
 		return learnRest(runs)
 	}
-	isSteady := func(value any) (bool, any) { return steady[trace.Canonical(value)], value }
-	rest := learnRest(group(runs, isSteady)[false])
+	isSpared := func(value any) bool { return spared[keyOf(value)] }
+	rest := learnRest(group(runs, isSpared)[false])
 	return func(value any) any {
-		if steady[trace.Canonical(value)] {
+		if isSpared(value) {
 			return value
 		}
 		return rest.apply(value)
@@ -119,32 +117,32 @@ func sparingSteady(runs samples, learnRest func(samples) mask) mask {
 }
 
 func learnFields(runs samples) mask {
-	byKey := spread(runs, func(value any, add func(string, any)) {
-		for key, field := range value.(map[string]any) {
-			add(key, field)
+	byName := spread(runs, func(value any, add func(string, any)) {
+		for name, field := range value.(map[string]any) {
+			add(name, field)
 		}
 	})
 	fields, strays := map[string]mask{}, make(samples, len(runs))
-	for key, values := range byKey {
+	for name, values := range byName {
 		if values.sameCount() {
-			fields[key] = learn(values)
+			fields[name] = learn(values)
 			continue
 		}
 		for run := range values {
 			for _, field := range values[run] {
-				strays[run] = append(strays[run], []any{key, field})
+				strays[run] = append(strays[run], []any{name, field})
 			}
 		}
 	}
-	keysVary, stray := len(fields) < len(byKey), learn(strays)
+	namesVary, stray := len(fields) < len(byName), learn(strays)
 	return func(value any) any {
 		masked := map[string]any{}
 		var others []any
-		for key, field := range value.(map[string]any) {
-			if m, known := fields[key]; known || !keysVary {
-				masked[key] = m.apply(field)
+		for name, field := range value.(map[string]any) {
+			if m, known := fields[name]; known || !namesVary {
+				masked[name] = m.apply(field)
 			} else if strays.sameCount() {
-				others = append(others, stray.apply([]any{key, field}))
+				others = append(others, stray.apply([]any{name, field}))
 			}
 		}
 		if others != nil {
@@ -166,8 +164,8 @@ func learnList(runs samples) mask {
 		}
 	})
 	if _, isTuple := items[false]; isTuple {
-		if positions, ok := learnPositions(runs, learn); ok {
-			return positions
+		if byPosition, ok := learnPositions(runs, learn); ok {
+			return func(value any) any { return maskPositions(byPosition, slices.Clone(value.([]any))) }
 		}
 		return hideAll
 	}
@@ -179,11 +177,13 @@ func learnList(runs samples) mask {
 	return func(value any) any { return unordered(inOrder(value)) }
 }
 
-// learnPositions masks lists item by item, those of each length on their own.
-// It fails when the lengths themselves vary.
-func learnPositions(runs samples, learnItem func(samples) mask) (_ mask, ok bool) {
-	byLength := map[int][]mask{}
-	for length, lists := range group(runs, func(value any) (int, any) { return len(value.([]any)), value }) {
+// positions holds, by the length of a list, the mask of each of its items.
+type positions map[int][]mask
+
+// learnPositions fails when the lengths themselves vary.
+func learnPositions(runs samples, learnItem func(samples) mask) (_ positions, ok bool) {
+	byLength := positions{}
+	for length, lists := range group(runs, func(value any) int { return len(value.([]any)) }) {
 		if !lists.sameCount() {
 			return nil, false
 		}
@@ -191,78 +191,15 @@ func learnPositions(runs samples, learnItem func(samples) mask) (_ mask, ok bool
 			byLength[length] = append(byLength[length], learnItem(lists.mapped(func(list any) any { return list.([]any)[i] })))
 		}
 	}
-	return func(value any) any {
-		list := slices.Clone(value.([]any))
-		for i, m := range byLength[len(list)] {
-			list[i] = m.apply(list[i])
-		}
-		return list
-	}, true
+	return byLength, true
 }
 
-// agree reports whether every run has the same bag of masked values.
-func (s samples) agree(m mask) bool {
-	if !s.sameCount() {
-		return false
-	}
-	var first map[string]int
-	for run, values := range s {
-		bag := make(map[string]int, len(values))
-		for _, value := range values {
-			bag[trace.Canonical(m.apply(value))]++
-		}
-		if run == 0 {
-			first = bag
-		} else if !maps.Equal(first, bag) {
-			return false
+// maskPositions changes the list.
+func maskPositions[T any](byLength positions, list []T) []T {
+	for i, m := range byLength[len(list)] {
+		if m != nil {
+			list[i], _ = m(list[i]).(T) // nil is no T, even if T is any
 		}
 	}
-	return true
-}
-
-func (s samples) sameCount() bool {
-	return !slices.ContainsFunc(s, func(values []any) bool { return len(values) != len(s[0]) })
-}
-
-func (s samples) mapped(change func(any) any) samples {
-	return each(s, func(values []any) []any { return each(values, change) })
-}
-
-// spread sorts what split makes of each value into samples, by key.
-func spread[K comparable](runs samples, split func(value any, add func(K, any))) map[K]samples {
-	groups := map[K]samples{}
-	for run, values := range runs {
-		add := func(key K, value any) {
-			if groups[key] == nil {
-				groups[key] = make(samples, len(runs))
-			}
-			groups[key][run] = append(groups[key][run], value)
-		}
-		for _, value := range values {
-			split(value, add)
-		}
-	}
-	return groups
-}
-
-func group[K comparable](runs samples, keyOf func(any) (K, any)) map[K]samples {
-	return spread(runs, func(value any, add func(K, any)) { add(keyOf(value)) })
-}
-
-func each[T, U any](list []T, change func(T) U) []U {
-	changed := make([]U, len(list))
-	for i, item := range list {
-		changed[i] = change(item)
-	}
-	return changed
-}
-
-func sorted(list []any) []any {
-	type keyed struct {
-		key  string
-		item any
-	}
-	items := each(list, func(item any) keyed { return keyed{trace.Canonical(item), item} })
-	slices.SortFunc(items, func(a, b keyed) int { return cmp.Compare(a.key, b.key) })
-	return each(items, func(k keyed) any { return k.item })
+	return list
 }

@@ -15,8 +15,8 @@ type Renumbering map[[2]string]bool
 // Add notes the serial numbers that differ between a row and the baseline's.
 func (r Renumbering) Add(generated, baseline map[string]any) {
 	for field, value := range generated {
-		if pair := [2]string{trace.Text(value), trace.Text(baseline[field])}; pair[0] != pair[1] && IsSerial(pair[0]) {
-			r[pair] = true
+		if own := trace.Text(value); IsSerial(own) && keyOf(value) != keyOf(baseline[field]) {
+			r[[2]string{own, trace.Text(baseline[field])}] = true
 		}
 	}
 }

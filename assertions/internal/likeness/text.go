@@ -16,11 +16,11 @@ var piecePattern = lazyRegexp(`(?s)[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdi
 
 // learnText hides only the words that vary, so that "paid 500 at 12:01:07" keeps its amount.
 func learnText(runs samples) mask {
-	positions, ok := learnPositions(runs.mapped(words), learnWord)
+	byPosition, ok := learnPositions(runs.cut(words), learnWord)
 	if !ok {
 		return learnEnds(runs, words)
 	}
-	return func(value any) any { return join(positions(words(value)).([]any)) }
+	return byPosition.ofText(words)
 }
 
 func learnWord(runs samples) mask {
@@ -30,28 +30,31 @@ func learnWord(runs samples) mask {
 	return sparingSteady(runs, learnPieces)
 }
 
-var hexOrTime = lazyRegexp(`^[[:xdigit:]][[:xdigit:]T:._-]*$`)
+func isHexOrTime(piece string) bool {
+	const hex = "0123456789abcdefABCDEF"
+	return strings.Contains(hex, piece[:1]) && strings.Trim(piece, hex+"T:._-") == ""
+}
 
 // learnPieces keeps the customer in 7f3a/cus_5/c91e. In other random text, such
 // as base64, punctuation falls anywhere, so only the ends can be relied on.
 func learnPieces(runs samples) mask {
 	regular := true
-	positions, ok := learnPositions(runs.mapped(pieces), func(piece samples) mask {
+	byPosition, ok := learnPositions(runs.cut(pieces), func(piece samples) mask {
 		if piece.agree(nil) {
 			return nil
 		}
-		regular = regular && !slices.ContainsFunc(slices.Concat(piece...), func(text any) bool { return !hexOrTime().MatchString(text.(string)) })
+		regular = regular && !slices.ContainsFunc(slices.Concat(piece...), func(text any) bool { return !isHexOrTime(text.(string)) })
 		return hideAll
 	})
 	if !ok || !regular {
 		return learnEnds(runs, pieces)
 	}
-	return func(value any) any { return join(positions(pieces(value)).([]any)) }
+	return byPosition.ofText(pieces)
 }
 
 // learnEnds keeps the parts at the start and end of a text that do not vary.
-func learnEnds(runs samples, split func(any) any) mask {
-	lists := runs.mapped(split)
+func learnEnds(runs samples, split func(string) []string) mask {
+	lists := runs.cut(split)
 	shortest := -1
 	for _, run := range lists {
 		for _, list := range run {
@@ -71,18 +74,27 @@ func learnEnds(runs samples, split func(any) any) mask {
 		return hideAll
 	}
 	return func(value any) any {
-		list := split(value).([]any)
+		list := split(value.(string))
 		if len(list) < head+tail {
 			return value
 		}
-		return join(list[:head]) + varies + join(list[len(list)-tail:])
+		return strings.Join(list[:head], "") + varies + strings.Join(list[len(list)-tail:], "")
 	}
 }
 
-// words cuts a text into a list of its words and the characters between them.
-func words(value any) any {
-	list := []any{}
-	for text := value.(string); text != ""; {
+// cut makes each text a list of its parts.
+func (s samples) cut(split func(string) []string) samples {
+	return s.mapped(func(text any) any { return each(split(text.(string)), func(part string) any { return part }) })
+}
+
+func (p positions) ofText(split func(string) []string) mask {
+	return func(text any) any { return strings.Join(maskPositions(p, split(text.(string))), "") }
+}
+
+// words cuts a text into its words and the characters between them.
+func words(text string) []string {
+	list := make([]string, 0, min(len(text)/2+1, 32))
+	for text != "" {
 		end := strings.IndexAny(text, wordBreaks)
 		if end < 0 {
 			end = len(text)
@@ -93,12 +105,11 @@ func words(value any) any {
 	return list
 }
 
-func pieces(word any) any {
-	return each(piecePattern().FindAllString(word.(string), -1), func(piece string) any { return piece })
-}
-
-func join(list []any) string {
-	return strings.Join(each(list, func(text any) string { return text.(string) }), "")
+func pieces(word string) []string {
+	if !slices.ContainsFunc([]byte(word), func(c byte) bool { return !isAlphanumeric(c) }) {
+		return []string{word} // as the pattern would find, but slowly
+	}
+	return piecePattern().FindAllString(word, -1)
 }
 
 // lazyRegexp compiles at first use, since the binary starts again for every job.

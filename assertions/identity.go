@@ -1,0 +1,92 @@
+package assertions
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"agentidem/assertions/internal/likeness"
+	"agentidem/trace"
+)
+
+// identity says which business action an operation is.
+func (l *ledger) identity(op *trace.Operation) any {
+	identity := op.Identity
+	if identity == nil {
+		identity = inputOf(op)
+	}
+	if fields, ok := identity.(map[string]any); ok {
+		identity = withoutFields(fields, func(name string, value any) bool {
+			generated, ok := op.Generated[name]
+			return ok && same(generated, value)
+		})
+	}
+	return likeness.Without(identity, l.rule(op.Name).IgnoreFields)
+}
+
+// speltIdentity returns the identity of any call in its canonical form.
+func (l *ledger) speltIdentity(call int) string {
+	if l.spelt[call] != "" {
+		return l.spelt[call]
+	}
+	return trace.Canonical(l.identity(l.op(call)))
+}
+
+// actionOf returns the action that a write is a try at, or nil if that was never applied.
+func (l *ledger) actionOf(write int) *action {
+	return l.account(l.op(write).Name).byIdentity[l.speltIdentity(write)]
+}
+
+// inputOf falls back on the arguments, which are all that an AgentIdem 1.0 trace has.
+func inputOf(op *trace.Operation) map[string]any {
+	if len(op.Input) == 0 && op.Args != nil && len(op.Args.Args)+len(op.Args.Kwargs) > 0 {
+		return map[string]any{"args": op.Args.Args, "kwargs": op.Args.Kwargs}
+	}
+	return op.Input
+}
+
+// withoutFields copies the map only if it must.
+func withoutFields(fields map[string]any, drop func(name string, value any) bool) map[string]any {
+	for name, value := range fields {
+		if drop(name, value) {
+			fields = maps.Clone(fields)
+			maps.DeleteFunc(fields, drop)
+			break
+		}
+	}
+	return fields
+}
+
+// generatedBy takes, where the boundary cannot tell, an id in the reply that
+// the request did not hold for one that the far side made up.
+func generatedBy(op *trace.Operation) map[string]any {
+	result, _ := op.Result.(map[string]any)
+	if len(op.Generated) > 0 || op.Collection != "" || result["id"] == nil {
+		return op.Generated
+	}
+	if holdsID(op.Input, "", trace.Text(result["id"])) {
+		return nil
+	}
+	return map[string]any{"id": result["id"]}
+}
+
+// holdsID looks at any depth, since save(order) often returns the order itself.
+func holdsID(sent any, field, id string) bool {
+	switch v := sent.(type) {
+	case map[string]any:
+		for name, item := range v {
+			if holdsID(item, name, id) {
+				return true
+			}
+		}
+		return false
+	case []any:
+		return slices.ContainsFunc(v, func(item any) bool { return holdsID(item, field, id) })
+	case string:
+		return v == id || !likeness.IsSerial(id) && strings.Contains(v, id)
+	}
+	// A count or an amount may equal a serial number by chance.
+	return field == "id" && trace.Text(sent) == id
+}
+
+func same(a, b any) bool { return trace.Canonical(a) == trace.Canonical(b) }
