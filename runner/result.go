@@ -88,7 +88,7 @@ func (s *suite) observe(t *trace.Trace, judgement assertions.Judgement) {
 }
 
 func (s *suite) pack(t *trace.Trace) *trace.Packed {
-	packed, err := trace.Pack(t)
+	packed, err := s.session.traces.Pack(t)
 	if err != nil {
 		s.problem(err)
 		return nil

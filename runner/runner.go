@@ -13,6 +13,7 @@ import (
 
 	"agentidem/runner/internal/boundary"
 	"agentidem/spec"
+	"agentidem/trace"
 )
 
 // Test runs every suite of the scenarios. When ctx ends it kills the targets
@@ -47,6 +48,7 @@ type session struct {
 	suites  []*suite
 	host    *boundary.Host
 	pool    *pool
+	traces  trace.Store
 	environ []string
 	env     map[string]any // environ, as ${{ env }} sees it
 

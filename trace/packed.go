@@ -3,14 +3,13 @@ package trace
 import (
 	"bytes"
 	"compress/flate"
-	"encoding/json"
 	"io"
 	"sync"
 )
 
 // Packed is a finished Trace in a small fraction of its memory, so that a
 // report can hold one for each of many cases. In JSON it is the trace itself.
-type Packed struct{ deflated []byte }
+type Packed struct{ deflated io.SectionReader }
 
 // A compressor takes a megabyte, which is more than most traces do.
 var compressors = sync.Pool{New: func() any {
@@ -18,14 +17,8 @@ var compressors = sync.Pool{New: func() any {
 	return w
 }}
 
-// Pack returns the trace in its packed form.
-func Pack(t *Trace) (*Packed, error) {
-	data, err := json.Marshal(t)
-	if err != nil {
-		return nil, err
-	}
-	packed := new(Packed)
-	return packed, packed.UnmarshalJSON(data)
+func packedAt(from io.ReaderAt, offset int64, length int) *Packed {
+	return &Packed{*io.NewSectionReader(from, offset, int64(length))}
 }
 
 // Unpack returns a new copy of the trace.
@@ -39,19 +32,24 @@ func (p *Packed) Unpack() (*Trace, error) {
 
 // MarshalJSON writes the trace.
 func (p *Packed) MarshalJSON() ([]byte, error) {
-	return io.ReadAll(flate.NewReader(bytes.NewReader(p.deflated)))
+	return io.ReadAll(flate.NewReader(io.NewSectionReader(p.deflated.Outer())))
 }
 
 // UnmarshalJSON keeps a trace's JSON, which Unpack checks.
 func (p *Packed) UnmarshalJSON(data []byte) error {
+	deflated, err := deflate(data)
+	*p = *packedAt(bytes.NewReader(deflated), 0, len(deflated))
+	return err
+}
+
+func deflate(data []byte) ([]byte, error) {
 	var out bytes.Buffer
 	w := compressors.Get().(*flate.Writer)
 	defer compressors.Put(w)
 	w.Reset(&out)
 	if _, err := w.Write(data); err != nil {
-		return err
+		return nil, err
 	}
 	err := w.Close()
-	p.deflated = bytes.Clone(out.Bytes())
-	return err
+	return bytes.Clone(out.Bytes()), err
 }
