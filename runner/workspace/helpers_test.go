@@ -139,7 +139,7 @@ func state(t tester, root string) map[string]string {
 		if err != nil {
 			return err
 		}
-		if entry.Name() == tree.StoreName {
+		if path == filepath.Join(root, tree.StoreName) {
 			return filepath.SkipDir
 		}
 		info, err := entry.Info()

@@ -47,6 +47,7 @@ func TestWhatCountsAsAChange(t *testing.T) {
 		"an empty folder":          {"mkdir old", "rmdir old; mkdir -p new/deep", "created new/deep, deleted old"},
 		"a folder's mode":          {"mkdir a", "chmod 777 a", "modified a"},
 		"a folder with its files":  {"", "mkdir a; touch a/b", "created a/b"},
+		"below the store's name":   {"mkdir a b", "mkdir a/.agentdiff; touch a/.agentdiff/x b/.agentdiff", "created a/.agentdiff/x, created b/.agentdiff"},
 		"source named build":       {"mkdir -p lib/build", "touch lib/build/a.go build", "created build, created lib/build/a.go"},
 		"output and caches":        {"mkdir lib", "mkdir dist lib/node_modules .git; touch dist/a lib/node_modules/b .git/c", ""},
 		"secrets among them":       {"", "mkdir dist .venv; touch dist/.env .venv/a.key", "created .venv/a.key, created dist/.env"},

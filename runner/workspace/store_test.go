@@ -61,6 +61,17 @@ func TestCapsulesSurviveAMoveOrACopy(t *testing.T) {
 	}
 }
 
+func TestTheStoreOfAnInnerProjectIsBackedUpLikeAnyFolder(t *testing.T) {
+	p := newProject(t, "mkdir inner; echo 1 > inner/a")
+	w, err := Open(filepath.Join(p.root, "inner"))
+	must(t, err)
+	inner := &project{w, t, p.policy}
+	id := inner.run("rm a").RunID
+	equal(t, "conflicts", []Problem{}, p.rollback(p.run("rm -r inner").RunID, all).Conflicts)
+	inner.rollback(id, all)
+	equal(t, "content", "1", inner.sh("cat a"))
+}
+
 func TestAKilledRunIsFinishedByTheNextCommand(t *testing.T) {
 	p := newProject(t, "echo 1 > a")
 	transaction, err := p.prepare(RunOptions{Argv: []string{"agent"}, Policy: p.policy})

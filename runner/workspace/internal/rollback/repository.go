@@ -72,13 +72,13 @@ func (p *Plan) usedSince(folder string) (used bool) {
 // follows no symlink, and passes over what it cannot read.
 func (p *Plan) walkFiles(folder string, visit func(path string, status tree.Status) bool) {
 	_ = filepath.WalkDir(filepath.Join(p.Root, folder), func(full string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() && entry.Name() == tree.StoreName && full != p.Root {
+		path, _ := filepath.Rel(p.Root, full)
+		switch {
+		case path == tree.StoreName:
 			return filepath.SkipDir
-		}
-		if entry == nil || entry.Name() == tree.StoreName || !entry.Type().IsRegular() {
+		case entry == nil || !entry.Type().IsRegular():
 			return nil
 		}
-		path, _ := filepath.Rel(p.Root, full)
 		if status, err := tree.StatAt(unix.AT_FDCWD, full); err == nil && !visit(path, status) {
 			return filepath.SkipAll
 		}

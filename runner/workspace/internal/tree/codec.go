@@ -80,14 +80,15 @@ func decode(data []byte) ([]*Entry, error) {
 	return entries, nil
 }
 
-// isLocal keeps a stored path from naming anything outside the root.
+// isLocal keeps a stored path from naming the store, or anything outside the root.
 func isLocal(path string) bool {
 	for name := range strings.SplitSeq(path, "/") {
-		if name == "" || name == "." || name == ".." || name == StoreName {
+		if name == "" || name == "." || name == ".." {
 			return path == RootPath
 		}
 	}
-	return true
+	top, _, _ := strings.Cut(path, "/")
+	return top != StoreName
 }
 
 // Entries is a list that JSON carries as one text.

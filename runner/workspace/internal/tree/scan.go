@@ -139,7 +139,7 @@ func (w *walk) visitChildren(nodes []node, dir int, folder string, children []fs
 	}
 	for i, child := range children {
 		name, path := child.Name(), child.Name()
-		if name == StoreName {
+		if folder == RootPath && name == StoreName {
 			continue
 		}
 		if folder != RootPath {

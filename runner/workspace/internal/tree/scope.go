@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	// StoreName is the folder that holds the capsules. It is never scanned.
+	// StoreName is the folder that holds the capsules. The root's own is never
+	// scanned; one deeper down is a folder like any other, or changes could hide in it.
 	StoreName = ".agentdiff"
 	// IgnoreName is the file that lists what else is not watched.
 	IgnoreName = ".agentdiffignore"

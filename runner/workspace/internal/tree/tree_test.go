@@ -3,6 +3,7 @@ package tree
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -45,7 +46,7 @@ func TestTheCacheMissesNoEdit(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	for _, path := range []string{"a/\xff", RootPath, "../a", "/etc", "a/.agentdiff/b"} {
+	for _, path := range []string{"a/\xff", RootPath, "../a", "/etc", "a/.agentdiff/b", ".agentdiff/b"} {
 		f.Add(appendEntry(nil, &Entry{Path: path, Target: "t", Status: Status{Kind: Symlink, Mode: 0o4755, ModTime: -1}}))
 	}
 	f.Add([]byte{0xff, 0xff, 0xff, 0x7f})
@@ -56,7 +57,7 @@ func FuzzDecode(f *testing.F) {
 		}
 		for _, e := range entries {
 			again, err := decode(appendEntry(nil, e))
-			if err != nil || !filepath.IsLocal(e.Path) || !cmp.Equal(again, []*Entry{e}) {
+			if err != nil || !filepath.IsLocal(e.Path) || strings.HasPrefix(e.Path+"/", StoreName+"/") || !cmp.Equal(again, []*Entry{e}) {
 				t.Fatalf("%+v came back as %+v, %v", e, again, err)
 			}
 		}
