@@ -3,8 +3,8 @@ package tree
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -39,12 +39,15 @@ func (s Scanner) Scan(ctx context.Context, previous *Snapshot) (*Snapshot, error
 	}
 	defer root.Close()
 
-	w := &walk{Scanner: s, previous: previous, known: previous.Index()}
+	w := &walk{Scanner: s, previous: previous, known: previous.byFolder()}
 	w.readers.New = func() any { return new(Reader) }
 	w.group, w.ctx = errgroup.WithContext(ctx)
 	w.group.SetLimit(runtime.GOMAXPROCS(0))
-	top := &node{}
-	w.group.Go(func() error { return w.visitFolder(top, int(root.Fd()), RootPath, RootPath, watched) })
+	top := &node{name: RootPath}
+	if len(previous.Entries) > 0 {
+		top.known = previous.Entries[0]
+	}
+	w.group.Go(func() error { return w.visitFolder(top, int(root.Fd()), RootPath, watched) })
 	if err := w.group.Wait(); err != nil {
 		return nil, err
 	}
@@ -61,12 +64,15 @@ type walk struct {
 	group    *errgroup.Group
 	readers  sync.Pool
 	previous *Snapshot
-	known    map[string]*Entry
+	known    map[string][]*Entry // the previous entries, by folder
 }
 
 // A node has a place in the result before it is visited, so that the order does
 // not depend on which goroutine comes first.
 type node struct {
+	name     string
+	isFolder bool
+	known    *Entry // the previous entry, if any
 	entry    *Entry
 	children []node
 }
@@ -81,34 +87,33 @@ func (n *node) flatten(entries []*Entry) []*Entry {
 	return entries
 }
 
-func (w *walk) visitFolder(n *node, parent int, path, name string, z zone) error {
-	status, err := StatAt(parent, name)
+func (w *walk) visitFolder(n *node, parent int, path string, z zone) error {
+	status, err := StatAt(parent, n.name)
 	if IsAbsent(err) {
 		return nil
 	}
-	e := Entry{Path: path, Status: status, Unwatched: !w.Scope.watches(z, path, name, true)}
+	e := Entry{Path: path, Status: status, Unwatched: !w.Scope.watches(z, path, n.name, true)}
 	e.Kind = Folder
 	var dir *os.File
-	var children []fs.DirEntry
 	if err == nil {
-		if dir, children, err = w.list(parent, path, name); err == nil {
-			defer dir.Close()
-		}
+		dir, n.children, err = w.list(parent, path, n.name)
 	}
 	if err != nil {
 		e.cannotRead(err)
 	}
-	if n.entry = w.known[path]; n.entry == nil || *n.entry != e {
+	if n.entry = n.known; n.entry == nil || *n.entry != e {
 		n.entry = new(e)
 	}
 	if err != nil {
 		return nil
 	}
-	n.children = make([]node, len(children))
-	return w.visitChildren(n.children, int(dir.Fd()), path, children, z)
+	defer dir.Close()
+	pair(n.children, w.known[path])
+	return w.visitChildren(n.children, int(dir.Fd()), path, z)
 }
 
-func (w *walk) list(parent int, path, name string) (*os.File, []fs.DirEntry, error) {
+// list opens a folder, and returns what it holds in order.
+func (w *walk) list(parent int, path, name string) (*os.File, []node, error) {
 	// Going through "." also finds a folder that can be listed but not entered.
 	if _, err := StatAt(parent, name+"/."); err != nil {
 		return nil, nil, err
@@ -118,38 +123,64 @@ func (w *walk) list(parent int, path, name string) (*os.File, []fs.DirEntry, err
 		return nil, nil, err
 	}
 	dir := os.NewFile(uintptr(fd), w.Root+"/"+path)
-	children, err := dir.ReadDir(-1)
+	entries, err := dir.ReadDir(-1)
 	if err != nil {
 		return nil, nil, errors.Join(err, dir.Close())
 	}
-	slices.SortFunc(children, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	children := make([]node, len(entries))
+	for i, entry := range entries {
+		children[i] = node{name: entry.Name(), isFolder: entry.IsDir()}
+	}
+	slices.SortFunc(children, func(a, b node) int { return strings.Compare(a.name, b.name) })
 	return dir, children, nil
+}
+
+// pair gives each of a folder's nodes its previous entry. Both lists are in
+// order, and walking them together is far quicker than a map of every path.
+func pair(nodes []node, known []*Entry) {
+	for len(nodes) > 0 && len(known) > 0 {
+		switch name := path.Base(known[0].Path); {
+		case name < nodes[0].name:
+			known = known[1:]
+		case name == nodes[0].name:
+			nodes[0].known, known = known[0], known[1:]
+			fallthrough
+		default:
+			nodes = nodes[1:]
+		}
+	}
+}
+
+func (n *node) pathIn(folder string) string {
+	switch {
+	case n.known != nil:
+		return n.known.Path
+	case folder == RootPath:
+		return n.name
+	}
+	return folder + "/" + n.name
 }
 
 // batchSize is how many files of one folder make it worth sharing the work.
 const batchSize = 512
 
-func (w *walk) visitChildren(nodes []node, dir int, folder string, children []fs.DirEntry, parent zone) error {
-	for len(children) > batchSize {
-		batch, batchNodes := children[:batchSize], nodes[:batchSize]
-		children, nodes = children[batchSize:], nodes[batchSize:]
-		if err := w.share(dir, func(dir int) error { return w.visitChildren(batchNodes, dir, folder, batch, parent) }); err != nil {
+func (w *walk) visitChildren(nodes []node, dir int, folder string, parent zone) error {
+	for ; len(nodes) > batchSize; nodes = nodes[batchSize:] {
+		batch := nodes[:batchSize]
+		if err := w.share(dir, func(dir int) error { return w.visitChildren(batch, dir, folder, parent) }); err != nil {
 			return err
 		}
 	}
-	for i, child := range children {
-		name, path := child.Name(), child.Name()
-		if folder == RootPath && name == StoreName {
-			continue
-		}
-		if folder != RootPath {
-			path = folder + "/" + name
-		}
+	for i := range nodes {
+		n := &nodes[i]
+		path := n.pathIn(folder)
 		var err error
-		if z := w.Scope.zone(parent, path, name, child.IsDir()); child.IsDir() {
-			err = w.share(dir, func(dir int) error { return w.visitFolder(&nodes[i], dir, path, name, z) })
-		} else if w.Scope.watches(z, path, name, false) {
-			nodes[i].entry, err = w.visitFile(dir, path, name)
+		switch z := w.Scope.zone(parent, path, n.name, n.isFolder); {
+		case path == StoreName:
+		case n.isFolder:
+			err = w.share(dir, func(dir int) error { return w.visitFolder(n, dir, path, z) })
+		case w.Scope.watches(z, path, n.name, false):
+			n.entry, err = w.visitFile(dir, path, n.name, n.known)
 		}
 		if err != nil {
 			return err
@@ -175,7 +206,7 @@ func (w *walk) share(dir int, job func(dir int) error) error {
 	return run()
 }
 
-func (w *walk) visitFile(dir int, path, name string) (*Entry, error) {
+func (w *walk) visitFile(dir int, path, name string, known *Entry) (*Entry, error) {
 	status, err := StatAt(dir, name)
 	if IsAbsent(err) {
 		return nil, nil
@@ -188,7 +219,6 @@ func (w *walk) visitFile(dir int, path, name string) (*Entry, error) {
 	if status.Kind != File || status.Size > w.MaxBackup {
 		backups = nil
 	}
-	known := w.known[path]
 	unchanged := known != nil && known.Status == status && w.previous.settled(known)
 	if unchanged && (backups == nil || w.previous.backedUp || backups.Has(known.Hash)) {
 		return known, nil

@@ -97,7 +97,12 @@ func (s Scope) zone(parent zone, path, name string, isFolder bool) zone {
 			return watched
 		}
 	}
-	if parent != watched || !isFolder {
+	switch {
+	case !isFolder:
+		return parent
+	case slices.ContainsFunc(s.always, func(pattern string) bool { return strings.HasSuffix(pattern, "/**") && policy.Match(pattern, path) }):
+		return watched // which spares matching each file below it
+	case parent != watched:
 		return parent
 	}
 	return folderZone(path, name)

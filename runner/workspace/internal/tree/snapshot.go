@@ -2,8 +2,12 @@ package tree
 
 import (
 	"hash/crc32"
+	"runtime"
 	"slices"
+	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"agentidem/runner/workspace/internal/blob"
 )
@@ -28,6 +32,21 @@ func (s *Snapshot) Index() map[string]*Entry {
 		}
 	}
 	return s.index
+}
+
+// byFolder returns the entries that each folder holds, in order.
+func (s *Snapshot) byFolder() map[string][]*Entry {
+	held := map[string][]*Entry{}
+	for _, e := range s.Entries {
+		folder := RootPath
+		if slash := strings.LastIndexByte(e.Path, '/'); slash >= 0 {
+			folder = e.Path[:slash]
+		}
+		if e.Path != RootPath {
+			held[folder] = append(held[folder], e)
+		}
+	}
+	return held
 }
 
 // settled reports whether any write after e was read must have changed its
@@ -97,15 +116,19 @@ func (r Ref) Load(store *blob.Store) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Taken: r.Taken, saved: r.Chunks}
-	for _, part := range parts {
-		entries, err := loadChunk(store, part)
-		if err != nil {
-			return nil, err
-		}
-		s.Entries = append(s.Entries, entries...)
+	chunks := make([][]*Entry, len(parts))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, part := range parts {
+		group.Go(func() (err error) {
+			chunks[i], err = loadChunk(store, part)
+			return err
+		})
 	}
-	return s, nil
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return &Snapshot{Taken: r.Taken, Entries: slices.Concat(chunks...), saved: r.Chunks}, nil
 }
 
 // Mark adds to live all that the snapshot is made of and refers to.
