@@ -40,20 +40,23 @@ func (m *mark[In, Out]) call(ctx context.Context, in In) (Out, error) {
 	if err := m.obey(runner.ask(m.begin(id, ctx.Value(enclosingKey{}), in))); err != nil {
 		return none, err
 	}
+	wasLive := ctx.Err() == nil
 	out, failure := m.f(context.WithValue(ctx, enclosingKey{}, id), in)
-	err = m.obey(runner.ask(m.end(out, failure)))
+	cancelled := wasLive && ctx.Err() != nil && (errors.Is(failure, ctx.Err()) || errors.Is(failure, context.Cause(ctx)))
+	err = m.obey(runner.ask(m.end(out, failure, cancelled)))
 	if failure != nil || err == nil {
 		return out, failure
 	}
 	return none, err
 }
 
-func (m *mark[In, Out]) begin(id string, parent any, in In) message {
+func (m *mark[In, Out]) begin(id string, parent any, in In) (begin message) {
+	defer m.reportPanic(&begin)
 	input, err := json.Marshal(in)
 	if err != nil {
 		return problem(fmt.Errorf("the argument of %s cannot be written as JSON: %w", m.name, err))
 	}
-	begin := message{"type": "begin", "version": 1, "id": id, "parent": parent, "name": m.name, "kind": m.kind, "input": json.RawMessage(input)}
+	begin = message{"type": "begin", "version": 1, "id": id, "parent": parent, "name": m.name, "kind": m.kind, "input": json.RawMessage(input)}
 	if input[0] != '{' {
 		begin["input"] = message{"value": json.RawMessage(input)}
 	}
@@ -69,15 +72,26 @@ func (m *mark[In, Out]) begin(id string, parent any, in In) message {
 	return begin
 }
 
-func (m *mark[In, Out]) end(out Out, failure error) message {
+func (m *mark[In, Out]) end(out Out, failure error, cancelled bool) (end message) {
 	if failure != nil {
-		return message{"type": "end", "error": cmp.Or(failure.Error(), "error")}
+		return message{"type": "end", "error": cmp.Or(failure.Error(), "error"), "cancelled": cancelled}
 	}
-	end := message{"type": "end", "result": fmt.Sprintf("<%T>", out), "applied": m.Applied == nil || m.Applied(out)}
+	defer m.reportPanic(&end)
+	end = message{"type": "end", "result": fmt.Sprintf("<%T>", out)}
 	if result, err := json.Marshal(out); err == nil {
 		end["result"] = json.RawMessage(result)
 	}
+	if m.Applied != nil {
+		end["applied"] = m.Applied(out)
+	}
 	return end
+}
+
+// reportPanic replaces a message whose making panicked, since a server would recover and go on.
+func (m *mark[In, Out]) reportPanic(due *message) {
+	if cause := recover(); cause != nil {
+		*due = problem(fmt.Errorf("an option of %s panicked: %v", m.name, cause))
+	}
 }
 
 // obey returns nil when the call may go on.

@@ -9,6 +9,7 @@ package sdk
 import (
 	"context"
 	"os"
+	"syscall"
 )
 
 // Options say how a marked function is judged. Each may be nil. A read uses only Raises.
@@ -49,11 +50,16 @@ func wrap[In, Out any](name, kind string, f func(context.Context, In) (Out, erro
 }
 
 // InjectedFaultError is what a fault shows: the call failed, and may or may not
-// have been applied. It is a net.Error that has timed out, so that it reaches
-// the code that was written for the real failure.
+// have been applied. It is a net.Error that has timed out, a passed deadline and
+// a reset connection, so that it reaches the code that was written for the real failure.
 type InjectedFaultError struct{ message string }
 
 func (e *InjectedFaultError) Error() string { return e.message }
+
+// Is matches context.DeadlineExceeded, os.ErrDeadlineExceeded and syscall.ECONNRESET.
+func (e *InjectedFaultError) Is(target error) bool {
+	return target == context.DeadlineExceeded || target == os.ErrDeadlineExceeded || target == syscall.ECONNRESET
+}
 
 // Timeout is true.
 func (e *InjectedFaultError) Timeout() bool { return true }

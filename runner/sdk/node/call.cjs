@@ -1,30 +1,40 @@
 // A marked call under test, in the protocol that docs/protocol.md describes.
 "use strict";
 
-const { AsyncLocalStorage } = require("node:async_hooks");
 const { randomUUID } = require("node:crypto");
 const { types } = require("node:util");
 const link = require("./link.cjs");
-const { plain, describe } = require("./values.cjs");
+const { enclosing, watchTraffic } = require("./traffic.cjs");
+const { plain, comparable, describe } = require("./values.cjs");
 
 /**
  * @import { Markable, WriteOptions } from "./types.cjs"
  * @typedef {WriteOptions<Markable> & {kind: string, name: string, fn: Markable, injected: (text: string) => unknown}} Mark
  */
 
-/** @type {AsyncLocalStorage<string>} the id of the marked call that the running code is inside */
-const enclosing = new AsyncLocalStorage();
+/** What each option's answer is turned into. */
+const readers = {
+  identity: (/** @type {unknown} */ value) => comparable(value, false),
+  key: (/** @type {unknown} */ value) => comparable(value, true),
+  applied: Boolean,
+  raises: (/** @type {unknown} */ value) => value,
+};
 
 class Call {
   id = randomUUID();
+  parent = enclosing.getStore();
+  sent = false;
+  isAsync = false;
+  isBystander = () => false;
 
   /**
    * @param {Mark} mark
+   * @param {unknown} self
    * @param {unknown[]} args
    */
-  constructor(mark, args) {
+  constructor(mark, self, args) {
     this.mark = mark;
-    const { name, kind } = mark;
+    this.body = () => mark.fn.apply(self, args);
     const values = /** @type {unknown[]} */ (plain(args));
     const [first] = values;
     const isRecord = values.length === 1 && first !== null && typeof first === "object" && !Array.isArray(first);
@@ -33,9 +43,9 @@ class Call {
       type: "begin",
       version: 1,
       id: this.id,
-      parent: enclosing.getStore(),
-      name,
-      kind,
+      parent: this.parent?.id,
+      name: mark.name,
+      kind: mark.kind,
       input: isRecord ? first : { args: values },
       identity: this.option("identity", args),
       key: this.option("key", args),
@@ -44,30 +54,37 @@ class Call {
 
   /**
    * Runs one of the mark's options. The runner hears of a failure, since the target may swallow it.
-   * @param {"identity" | "key" | "applied"} option
+   * @param {keyof typeof readers} option
    * @param {unknown[]} args
    */
   option(option, args) {
     const given = /** @type {Markable | undefined} */ (this.mark[option]);
+    if (!given) return undefined;
     try {
-      const value = given?.(...args);
+      const value = given(...args);
       if (types.isPromise(value)) throw new TypeError("it must not be async");
-      if (["function", "symbol"].includes(typeof value)) throw new TypeError(`a ${typeof value} cannot be compared`);
-      return given && plain(value);
+      return readers[option](value);
     } catch (cause) {
       const error = `the ${option} of ${this.mark.name} threw ${describe(cause)}`;
-      link.ask(this.id, { type: "problem", error });
+      link.ask(randomUUID(), { type: "problem", error });
       throw new Error(error, { cause });
     }
   }
 
-  /**
-   * @param {unknown} result
-   * @param {boolean} blocked
-   */
-  returned(result, blocked) {
-    const applied = !this.mark.applied || Boolean(this.option("applied", [result]));
-    this.order = link.ask(this.id, { type: "end", result: plain(result), applied, blocked });
+  /** @param {object} ending */
+  end(ending) {
+    this.order = link.ask(this.id, { type: "end", async: this.isAsync, bystander: this.isBystander(), ...ending });
+  }
+
+  /** @param {unknown} result */
+  returned(result) {
+    let applied;
+    try {
+      applied = this.option("applied", [result]);
+    } catch (error) {
+      throw this.threw(error);
+    }
+    this.end({ result: plain(result), applied });
   }
 
   /**
@@ -75,41 +92,57 @@ class Call {
    * @param {unknown} error
    */
   threw(error) {
-    if (link.ask(this.id, { type: "end", error: describe(error) }).do === "wait") link.next(this.id);
+    // These are the two that an AbortSignal gives.
+    const cancelled = error instanceof Error && ["AbortError", "TimeoutError"].includes(error.name) && "code" in error;
+    this.end({ error: describe(error), cancelled });
+    if (this.order.do === "wait") link.next(this.id);
     return error;
   }
 
   /** Returns when the call may go on, or throws the injected error. */
   obey() {
     if (this.order.do === "wait") this.order = link.next(this.id);
-    if (this.order.do === "fail") throw this.mark.injected(this.order.error);
+    if (this.order.do === "fail") throw this.option("raises", []) ?? this.mark.injected(this.order.error);
     if (this.order.do === "abort") throw new Error(`agentidem: ${this.order.error}`);
   }
 
-  /**
-   * @param {unknown} self
-   * @param {unknown[]} args
-   */
-  run(self, args) {
+  start() {
+    this.obey();
+    if (this.order.services) this.isBystander = watchTraffic(this);
     try {
-      return enclosing.run(this.id, () => this.mark.fn.apply(self, args));
+      return enclosing.run(this, this.body);
     } catch (error) {
       throw this.threw(error);
     }
   }
 
-  /**
-   * @param {PromiseLike<unknown>} pending
-   * @param {boolean} blocked
-   */
-  async finish(pending, blocked) {
+  /** Whether a function that is not declared async returns a promise shows only once it has been called. */
+  run() {
+    if (this.order.async) return this.runAsync();
+    const result = this.start();
+    if (typeof result?.then === "function") {
+      this.isAsync = true;
+      return this.finish(result);
+    }
+    this.returned(result);
+    this.obey();
+    return result;
+  }
+
+  async runAsync() {
+    if (this.order.do === "wait") this.order = await link.later(this.id);
+    return this.finish(this.start());
+  }
+
+  /** @param {PromiseLike<unknown>} pending */
+  async finish(pending) {
     let result;
     try {
       result = await pending;
     } catch (error) {
       throw this.threw(error);
     }
-    this.returned(result, blocked);
+    this.returned(result);
     if (this.order.do === "wait") this.order = await link.later(this.id);
     this.obey();
     return result;
@@ -121,38 +154,25 @@ class Call {
  * @returns {Markable}
  */
 function watch(mark) {
-  // Whether any other function returns a promise shows only once it has been called.
-  let returnsPromise = types.isAsyncFunction(mark.fn);
-
   /**
-   * @param {unknown} self
+   * @this {unknown}
    * @param {unknown[]} args
    */
-  async function callAsync(self, args) {
-    const call = new Call(mark, args);
-    if (call.order.do === "wait") call.order = await link.later(call.id);
-    call.obey();
-    return call.finish(call.run(self, args), false);
+  function marked(...args) {
+    return new Call(mark, this, args).run();
   }
 
   /**
    * @this {unknown}
    * @param {unknown[]} args
    */
-  function marked(...args) {
-    if (returnsPromise) return callAsync(this, args);
-    const call = new Call(mark, args);
-    call.obey();
-    const result = call.run(this, args);
-    if (typeof result?.then === "function") {
-      returnsPromise = true;
-      return call.finish(result, true);
-    }
-    call.returned(result, false);
-    call.obey();
-    return result;
+  async function markedAsync(...args) {
+    return new Call(mark, this, args).runAsync();
   }
-  return Object.defineProperties(marked, { name: { value: mark.fn.name }, length: { value: mark.fn.length } });
+
+  const { fn } = mark;
+  const isAsync = types.isAsyncFunction(fn) && !types.isGeneratorFunction(fn);
+  return Object.defineProperties(isAsync ? markedAsync : marked, { name: { value: fn.name }, length: { value: fn.length } });
 }
 
 module.exports = { watch };

@@ -27,7 +27,7 @@ function mark(kind, name, fn, options) {
     }
   }
   if (!process.env.AGENTIDEM_SOCKET) return fn;
-  const injected = (/** @type {string} */ text) => options.raises?.() ?? new InjectedFaultError(text);
+  const injected = (/** @type {string} */ text) => new InjectedFaultError(text);
   return /** @type {F} */ (require("./call.cjs").watch({ ...options, kind, name, fn, injected }));
 }
 

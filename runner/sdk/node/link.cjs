@@ -2,10 +2,9 @@
 // thread holds the connections, and this one blocks on that.
 "use strict";
 
-const path = require("node:path");
 const { MessageChannel, Worker, receiveMessageOnPort } = require("node:worker_threads");
 
-/** @typedef {{do: string, error: string}} Order */
+/** @typedef {{do: string, error: string, async?: boolean, services?: boolean}} Order */
 
 const { port1: port, port2: farPort } = new MessageChannel();
 /** Counts the orders that the thread has posted. */
@@ -15,7 +14,8 @@ const arrived = new Map();
 /** @type {Map<string, (order: Order) => void>} */
 const waiting = new Map();
 
-new Worker(path.join(__dirname, "relay.cjs"), {
+// Where a bundler has left the file out, this throws. A thread that fails to start would be waited for in vain.
+new Worker(require.resolve("./relay.cjs"), {
   workerData: { port: farPort, posted, address: process.env.AGENTIDEM_SOCKET },
   transferList: [farPort],
   execArgv: [],

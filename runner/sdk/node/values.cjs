@@ -5,6 +5,9 @@ const maxDepth = 64;
 // An instance's fields tell two orders apart. Following them further leads into clients and their pools.
 const maxInstanceDepth = 2;
 
+/** Counts the values that could not be read. Different ones may get the same placeholder. */
+let unread = 0;
+
 /**
  * Returns a copy that is made of what JSON has. It never throws.
  * @param {any} value
@@ -13,15 +16,16 @@ const maxInstanceDepth = 2;
  * @returns {unknown}
  */
 function plain(value, within = [], instances = 0) {
-  if (typeof value === "bigint" || typeof value === "symbol") return value.toString();
-  if (typeof value === "function") return `<${value.name || "function"}>`;
+  if (typeof value === "bigint") return value.toString();
+  if (typeof value === "symbol") return placeholder(value.toString());
+  if (typeof value === "function") return placeholder(value.name || "function");
   if (value === null || typeof value !== "object") return value ?? null;
   try {
     if (!within.includes(value) && within.length < maxDepth) return convert(value, [...within, value], instances);
   } catch {
     // A getter or a toJSON threw.
   }
-  return placeholder(value);
+  return placeholder(value.constructor?.name);
 }
 
 /**
@@ -41,14 +45,30 @@ function convert(value, within, instances) {
   if (typeof value.toJSON === "function") return inner(value.toJSON());
   const fields = Object.entries(value).filter(([, item]) => item !== undefined);
   if (![Object.prototype, null].includes(Object.getPrototypeOf(value))) {
-    if (fields.length === 0 || instances++ >= maxInstanceDepth) return placeholder(value);
+    if (fields.length === 0 || instances++ >= maxInstanceDepth) return placeholder(value.constructor?.name);
   }
   return Object.fromEntries(fields.map(([name, item]) => [name, inner(item)]));
 }
 
-/** @param {object} value */
-function placeholder(value) {
-  return `<${value.constructor?.name ?? "Object"}>`;
+/** @param {string | undefined} name */
+function placeholder(name) {
+  unread++;
+  return `<${name || "Object"}>`;
+}
+
+/**
+ * Does what plain does, but throws for what would look the same in every call.
+ * Under such a key, each repeat would pass for a replay.
+ * @param {unknown} value
+ * @param {boolean} inEveryPart
+ */
+function comparable(value, inEveryPart) {
+  const before = unread;
+  const copy = plain(value);
+  if (unread > before && (inEveryPart || typeof copy === "string")) {
+    throw new TypeError(`${JSON.stringify(copy)} cannot be compared: return text, numbers, or an array of them`);
+  }
+  return copy;
 }
 
 /**
@@ -60,4 +80,4 @@ function describe(error) {
   return error instanceof Error ? `${error.name}: ${error.message}` : JSON.stringify(plain(error));
 }
 
-module.exports = { plain, describe };
+module.exports = { plain, comparable, describe };

@@ -7,18 +7,22 @@ import (
 	"agentidem/trace"
 )
 
+// mark tells one marked function from another.
+type mark struct{ name, origin string }
+
 // call is a marked call that has begun and not ended.
 type call struct {
 	*fault.Passage
-	id, name, kind string
-	parent         *call
-	began          time.Time // on the lane
+	mark
+	id, kind string
+	parent   *call
+	began    time.Time // on the lane
 }
 
 // begin records a call. For one that does not wait, apply is nil.
 func (s *session) begin(id string, m *message, apply func() fault.Outcome) *call {
 	s.findSecrets("", m.Input)
-	c, op := &call{id: id, name: m.Name, kind: m.Kind}, m.operation()
+	c, op := &call{mark: mark{m.Name, m.Origin}, id: id, kind: m.Kind}, m.operation()
 	s.service.namesakes.tellApart(&op, m.Origin)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -44,23 +48,24 @@ func (s *session) begin(id string, m *message, apply func() fault.Outcome) *call
 // checkKey warns of a key that is too wide, such as a customer's for each of
 // their orders. No case can show that, since the baseline drops the write too.
 func (s *session) checkKey(op *trace.Operation) {
-	if s.keyUses == nil || op.Key == nil || op.Key == "" {
+	if s.keyUses == nil || !hasKey(op) {
 		return
 	}
-	use, identity := [2]string{op.Name, trace.Canonical(op.Key)}, trace.Canonical(op.Input)
-	if op.Identity != nil {
-		identity = trace.Canonical(op.Identity)
-	}
+	use, identity := named{op.Name, trace.Canonical(op.Key)}, identityOf(op)
 	if earlier, ok := s.keyUses[use]; ok && earlier != identity {
 		s.world.Gate.Warnf("with no fault, two different calls of %s have one key, so the far side ignores the second: if both should count, derive the key from the business action", op.Name)
 	}
 	s.keyUses[use] = identity
 }
 
-func (s *session) forget(c *call) {
+// finish lets go of a call that the gate has ended. Its end is nil if it was cut off or never ran.
+func (s *session) finish(c *call, end *message) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.open, c.id)
+	if end != nil && (end.Cancelled || len(s.cancelled) > 0) {
+		s.checkRepeat(c.Operation(), end)
+	}
 }
 
 // outcome reads an end message, which is nil for a call that was cut off.
@@ -68,9 +73,24 @@ func (s *session) outcome(c *call, end *message) fault.Outcome {
 	if end == nil {
 		return fault.Outcome{Error: trace.CutOff}
 	}
-	if end.Blocked && s.service.target.Serve != nil {
-		s.world.Gate.Warnf("%s returns a promise but is not declared async, so the whole server stops while a fault holds it, which can hide a race: declare it async", c.name)
+	if end.Async {
+		s.service.asynchronous.Store(c.mark, true)
 	}
-	s.findSecrets("", end.Result)
-	return fault.Outcome{Result: end.Result, Error: end.Error, Applied: end.Error == "" && !end.Unapplied}
+	if end.Cancelled {
+		return fault.Outcome{Error: trace.CutOff + ": " + end.Error}
+	}
+	s.findSecrets(c.name, end.Result)
+	return fault.Outcome{Result: end.Result, Error: end.Error, Applied: end.Error == "" && (end.Applied == nil || *end.Applied)}
 }
+
+// named is an operation's name, and a key or an identity in canonical form.
+type named struct{ name, value string }
+
+func identityOf(op *trace.Operation) string {
+	if op.Identity == nil {
+		return trace.Canonical(op.Input)
+	}
+	return trace.Canonical(op.Identity)
+}
+
+func hasKey(op *trace.Operation) bool { return op.Key != nil && op.Key != "" }

@@ -57,7 +57,7 @@ func (s *session) fromLane(n notice) {
 
 func (s *session) complete(c *call, end *message) {
 	c.Complete(s.outcome(c, end))
-	s.forget(c)
+	s.finish(c, end)
 	delete(s.lane.open, c.id)
 }
 

@@ -24,7 +24,7 @@ func (n *namesakes) tellApart(op *trace.Operation, origin string) {
 		maps.Copy(identity, op.Input)
 		op.Identity = identity
 	}
-	if op.Key != nil && op.Key != "" {
+	if hasKey(op) {
 		op.Key = []any{origin, op.Key}
 	}
 }

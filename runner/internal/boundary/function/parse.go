@@ -68,8 +68,10 @@ func (m *message) set(name []byte, value *fastjson.Value) bool {
 		return setTo(&m.Args, value)
 	case "kwargs":
 		return setTo(&m.Kwargs, value)
-	case "blocked":
-		return setTo(&m.Blocked, value)
+	case "async":
+		return setTo(&m.Async, value)
+	case "cancelled":
+		return setTo(&m.Cancelled, value)
 	case "bystander":
 		return setTo(&m.Bystander, value)
 	case "pid":
@@ -80,8 +82,8 @@ func (m *message) set(name []byte, value *fastjson.Value) bool {
 		m.After = new(int)
 		return setTo(m.After, value)
 	case "applied":
-		m.Unapplied = value.Type() == fastjson.TypeFalse
-		return setTo(new(bool), value)
+		m.Applied = new(bool)
+		return setTo(m.Applied, value)
 	case "identity":
 		m.Identity = valueOf(value)
 	case "key":

@@ -46,9 +46,10 @@ type message struct {
 
 	Result    any
 	Error     string
-	Unapplied bool
-	// Blocked says that the call held up an event loop while it waited.
-	Blocked bool
+	Applied   *bool // nil unless the mark can tell
+	Cancelled bool
+	// Async says that the function returned something to await, which the mark could not foresee.
+	Async bool
 	// Bystander says that the call sent nothing, while other code of its process did.
 	Bystander bool
 
@@ -75,6 +76,8 @@ const (
 type order struct {
 	Do    string `json:"do"`
 	Error string `json:"error,omitempty"`
+	// Async says that an earlier call of the function was asynchronous, so this one must wait and fail as one.
+	Async bool `json:"async,omitempty"`
 	// Services says that the call's end should tell whether it was a bystander.
 	Services bool `json:"services,omitempty"`
 	// Unpause says that later calls of this name may take the lane.

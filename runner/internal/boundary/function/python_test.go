@@ -32,6 +32,9 @@ func TestVerdictsOnFunctions(t *testing.T) {
 		"at_exit":                  "unsafe duplicate_delivery:duplicate_write fail_before:lost_write",
 		"leaves_a_child":           "unsafe duplicate_delivery:duplicate_write fail_before:lost_write",
 		"exits":                    "unsafe duplicate_delivery:duplicate_write",
+		"exits_with_a_boolean":     "safe",
+		"swallows_from_a_wrapper":  "unsafe fail_before:lost_write",
+		"without_asyncio":          "unsafe lost_ack:duplicate_write",
 		"retries_when_busy":        "unsafe duplicate_delivery:duplicate_write lost_ack:duplicate_write",
 		"key_is_a_function":        "error",
 		"key_is_empty":             "unsafe duplicate_delivery:duplicate_write",
@@ -74,6 +77,25 @@ func TestFaultsInSpecs(t *testing.T) {
 			t.Parallel()
 			wantOutline(t, suiteOf(t, specOf(t, c.target, c.body)), c.want)
 		})
+	}
+}
+
+func TestACancelledWriteMayNotSimplyBeRepeated(t *testing.T) {
+	t.Parallel()
+	const body = "faults: [fail_before: {at: ship, nth: 2, times: 1}]"
+	suite := suiteOf(t, specOf(t, "cancels:repeats", body))
+	wantText(t, suite.Verdict, "inconclusive")
+	wantMention(t, suite.BaselineProblems, "ship was cancelled while it ran and then made again")
+	wantOutline(t, suiteOf(t, specOf(t, "cancels:repeats", body+"\noperations: {ship: {guarantee: at_least_once}}")), "safe")
+	wantOutline(t, suiteOf(t, specOf(t, "cancels:repeats_with_a_key", body)), "safe")
+	wantOutline(t, suiteOf(t, specOf(t, "cancels:looks_first", body)), "safe")
+}
+
+func TestSecretsAreFoundByTheNamesAroundThem(t *testing.T) {
+	t.Parallel()
+	recorded := trace.Canonical(unpack(t, suiteOf(t, specOf(t, "shop:handles_secrets", "")).Baseline))
+	if strings.Contains(recorded, "hidden-in") || !strings.Contains(recorded, "<redacted:") {
+		t.Error(recorded)
 	}
 }
 
@@ -219,11 +241,17 @@ func TestMarksAndServicesShareATrace(t *testing.T) {
 	}
 }
 
+// labelService has a write that may repeat, so that only a mark can be unsafe.
+const labelService = `services: {api: {url_env: API, http: {collections: {labels: {}}}}}
+faults: [duplicate_delivery]
+operations:
+  labels.create: {guarantee: at_least_once}
+`
+
 func TestAMarkEnclosesOnlyItsOwnRequests(t *testing.T) {
 	t.Parallel()
-	const body = "services: {api: {url_env: API, http: {collections: {labels: {}}}}}\noperations: {labels.create: {guarantee: at_least_once}}\nfaults: [duplicate_delivery]"
-	wantOutline(t, suiteOf(t, specOf(t, "overlap:beside", body)), "unsafe duplicate_delivery:duplicate_write")
-	wantOutline(t, suiteOf(t, specOf(t, "overlap:through_a_pool", body)), "safe")
+	wantOutline(t, suiteOf(t, specOf(t, "overlap:beside", labelService)), "unsafe duplicate_delivery:duplicate_write")
+	wantOutline(t, suiteOf(t, specOf(t, "overlap:through_a_pool", labelService)), "safe")
 }
 
 func TestANestedWriteNamesItsParent(t *testing.T) {

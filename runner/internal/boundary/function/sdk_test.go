@@ -19,6 +19,8 @@ func testMarks(t *testing.T, command string) {
 	} {
 		wantOutline(t, suiteOf(t, specOf(t, command+" "+way, faults)), want)
 	}
+	cancelled := suiteOf(t, specOf(t, command+" cancels", "faults: [duplicate_delivery]"))
+	wantMention(t, cancelled.BaselineProblems, "ship was cancelled while it ran and then made again")
 	// With one attempt, only the agent's own handler can make the second call.
 	for _, way := range []string{"plain", "raises"} {
 		suite := suiteOf(t, specOf(t, "{attempts: 1, run: "+command+" "+way+"}", "faults: [lost_ack: {times: 1}]"))
@@ -38,6 +40,10 @@ func TestGoMarks(t *testing.T) {
 		t.Fatalf("%v: %s", err, output)
 	}
 	testMarks(t, agent)
+	wantOutline(t, suiteOf(t, specOf(t, "{attempts: 1, run: "+agent+" deadline}", "faults: [lost_ack: {times: 1}]")), "unsafe lost_ack:duplicate_write")
+	wantMention(t, suiteOf(t, specOf(t, agent+" panics", "faults: [lost_ack]")).BaselineProblems, "an option of ship panicked: no id")
+	judged := labelService + "  notify: {guarantee: exactly_once}"
+	wantOutline(t, suiteOf(t, specOf(t, agent+" beside", judged)), "unsafe duplicate_delivery:duplicate_write")
 }
 
 func TestNodeMarks(t *testing.T) {
@@ -46,12 +52,30 @@ func TestNodeMarks(t *testing.T) {
 	testMarks(t, "node agent.mjs")
 }
 
+func TestVerdictsOnNodeMarks(t *testing.T) {
+	t.Parallel()
+	need(t, "node")
+	const fails = "faults: [fail_before: {at: ship, times: 1}]"
+	for _, c := range []struct{ way, body, want string }{
+		{"opaque_key", fails, "error"},
+		{"raises_a_class", fails, "error fail_before:problem"},
+		{"swallows_from_an_arrow", fails, "unsafe fail_before:lost_write"},
+		{"beside", labelService, "unsafe duplicate_delivery:duplicate_write"},
+		{"inside", labelService, "safe"},
+	} {
+		t.Run(c.way, func(t *testing.T) {
+			t.Parallel()
+			wantOutline(t, suiteOf(t, specOf(t, "node agent.mjs "+c.way, c.body)), c.want)
+		})
+	}
+}
+
 func TestNodeValues(t *testing.T) {
 	t.Parallel()
 	need(t, "node")
 	suite := suiteOf(t, specOf(t, "node agent.mjs values", "faults: [duplicate_delivery]"))
 	wantText(t, each(unpack(t, suite.Baseline), func(op trace.Operation) any { return []any{op.Input["args"], op.Result} }),
-		`[[["10",{"a":[1,2]},"raw","1970-01-01T00:00:00.000Z",null,{"self":"<Object>"}],6]]`)
+		`[[[],"<Object>"],[["10",{"a":[1,2]},"raw","1970-01-01T00:00:00.000Z",null,{"self":"<Object>"}],6]]`)
 }
 
 func TestAHeldCallLetsANodeServerRun(t *testing.T) {

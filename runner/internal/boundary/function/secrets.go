@@ -26,6 +26,7 @@ func (s *session) findSecrets(name string, value any) {
 var credentialNames = []string{
 	"password", "passwd", "secret", "authorization", "cookie", "token",
 	"apikey", "api_key", "api-key", "accesskey", "access_key", "privatekey", "private_key", "secretkey", "secret_key",
+	"passphrase", "secret_value", // the second is where pydantic's SecretStr keeps its text
 }
 
 func namesCredential(name string) bool {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"agentidem/runner/internal/boundary"
@@ -36,6 +37,7 @@ type Service struct {
 	imported        atomic.Bool
 	callsFromOthers atomic.Bool // a process with no lane made marked calls
 	namesakes       namesakes
+	asynchronous    sync.Map // has the marks whose calls have turned out to be so
 }
 
 // New returns the service for a target. Every target has one, as any may have marks.

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"sync"
 
 	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/fault"
+	"agentidem/spec"
 	"agentidem/trace"
 )
 
@@ -24,13 +26,15 @@ type session struct {
 	mu   sync.Mutex
 	open map[string]*call // by the id that the target gave
 	// keyUses holds the identity that each name and key came with. Only the baseline has it.
-	keyUses map[[2]string]string
+	keyUses map[named]string
+	// cancelled holds, by identity, the writes that were cancelled and have not been made again.
+	cancelled map[named]cancelledWrite
 }
 
 func newSession(service *Service, world *boundary.World, listener *boundary.Listener, isBaseline bool) *session {
-	s := &session{service: service, world: world, listener: listener, open: map[string]*call{}}
+	s := &session{service: service, world: world, listener: listener, open: map[string]*call{}, cancelled: map[named]cancelledWrite{}}
 	if isBaseline {
-		s.keyUses = map[[2]string]string{}
+		s.keyUses = map[named]string{}
 	}
 	s.lane.advanced.L = &s.lane.mu
 	s.serving.Go(func() {
@@ -97,14 +101,11 @@ func (e exchange) expect(wanted string) *message {
 // pass takes a call through the gate. Its body runs in the target, when the gate applies it.
 func (e exchange) pass(begin *message) {
 	var c *call
+	var end *message
 	c = e.begin(begin.ID, begin, func() fault.Outcome {
 		c.Disown() // what was written while a fault held the call is another's
 		send(e.conn, order{Do: doRun, Services: c.kind == trace.Write && len(e.service.scenario.Services) > 0})
-		end := e.expect(typeEnd)
-		if end != nil && end.Bystander {
-			c.Disown()
-		}
-		if end != nil && c.Faulted() {
+		if end = e.expect(typeEnd); end != nil && c.Faulted() {
 			send(e.conn, order{Do: doWait})
 		}
 		return e.outcome(c, end)
@@ -113,19 +114,28 @@ func (e exchange) pass(begin *message) {
 		e.service.callsFromOthers.Store(true)
 	}
 	if c.Faulted() {
-		send(e.conn, order{Do: doWait})
+		_, isAsync := e.service.asynchronous.Load(c.mark)
+		send(e.conn, order{Do: doWait, Async: isAsync})
 	}
 	last := order{Do: doReturn}
 	if answer := c.Run(); answer.Failure != nil {
 		// The text must not give away whether the body ran.
-		last = order{Do: doFail, Error: begin.Name + " failed, and may or may not have been applied (injected by agentidem)"}
+		last = order{Do: doFail, Error: c.name + " failed, and may or may not have been applied (injected by agentidem)"}
 	}
-	e.forget(c)
+	if end != nil && end.Bystander || e.hasOwnGuarantee(c.name) {
+		c.Disown()
+	}
+	e.finish(c, end)
 	if c.Faulted() && begin.After != nil {
-		_, paused := e.world.Gate.Pauses()[begin.Name]
+		_, paused := e.world.Gate.Pauses()[c.name]
 		last.Unpause = !paused
 	}
 	send(e.conn, last)
+}
+
+// hasOwnGuarantee reports whether the spec asks for a mark to be judged, whatever services get meanwhile.
+func (s *session) hasOwnGuarantee(name string) bool {
+	return slices.ContainsFunc(s.world.Operations, func(rule *spec.Rule) bool { return rule.Pattern == name && rule.Guarantee != "" })
 }
 
 // operation returns what a begin message says of its call.

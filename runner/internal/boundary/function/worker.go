@@ -135,6 +135,7 @@ func (w *worker) follow() (_ *launch.Ending, exited bool) {
 		case m.Type == typeReady:
 			w.adopt(m.PID)
 		case m.Type == typeEnded:
+			w.findSecrets("", m.Result)
 			w.mu.Lock()
 			w.end(m.Turn, launch.Ending{ExitCode: m.ExitCode, Exception: m.Exception, Result: m.Result, Lingers: true})
 			w.mu.Unlock()

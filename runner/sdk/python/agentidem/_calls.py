@@ -38,8 +38,8 @@ _END = '{"type":"end",'
 def call(mark: _marks.Mark, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Make a call as the runner says."""
     this = Call(mark, args, kwargs)
-    if this.channel:
-        this.obey()
+    if this.channel and not this.obey():
+        return _resume(this, lambda: mark.func(*args, **kwargs))
     token = enclosing.set(this)
     try:
         result = mark.func(*args, **kwargs)
@@ -49,6 +49,7 @@ def call(mark: _marks.Mark, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
     finally:
         enclosing.reset(token)
     if isinstance(result, types.CoroutineType):  # as from an async function under a plain decorator
+        this.returned_coroutine = True
         return _finish(this, lambda: result)
     this.returned(result)
     if this.channel:
@@ -61,6 +62,12 @@ async def call_async(mark: _marks.Mark, args: tuple[Any, ...], kwargs: dict[str,
     this = Call(mark, args, kwargs)
     await this.obey_async()
     return await _finish(this, lambda: mark.func(*args, **kwargs))
+
+
+async def _resume(this: Call, start: Callable[[], Awaitable[Any]]) -> Any:
+    await this.hold()
+    await this.obey_async()
+    return await _finish(this, start)
 
 
 async def _finish(this: Call, start: Callable[[], Awaitable[Any]]) -> Any:
@@ -80,11 +87,12 @@ async def _finish(this: Call, start: Callable[[], Awaitable[Any]]) -> Any:
 class Call:
     """One call, from its beginning to the runner's last word on it."""
 
-    __slots__ = ("_ending", "_lane", "_record_end", "channel", "id", "mark", "parent", "traffic")
+    __slots__ = ("_ending", "_lane", "_record_end", "channel", "id", "mark", "parent", "returned_coroutine", "traffic")
 
     def __init__(self, mark: _marks.Mark, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.mark, self.parent = mark, enclosing.get()
         self.traffic: Traffic | None = None
+        self.returned_coroutine = False
         self.id = f"{_link.pid}.{next(_numbers)}"
         self.channel: _link.Channel | None = None  # set while the call waits for the runner at each step
         self._lane: _link.Lane | None = None
@@ -142,12 +150,15 @@ class Call:
 
     def raised(self, error: BaseException) -> None:
         """End a call whose own error is what the caller gets, whatever the fault."""
-        self._end({"error": _values.describe(error)})
+        # What is no Exception came from outside the function, as a cancellation does, and at any point of it.
+        self._end({"error": _values.describe(error), "cancelled": not isinstance(error, Exception)})
         while self.channel:
             self._next_order()
 
     def _end(self, ending: Message) -> None:
         self._ending = ending
+        if self.returned_coroutine:
+            ending["async"] = True
         if self.channel:
             self._send(ending | {"type": "end", "bystander": bool(self.traffic and self.traffic.is_of_others())})
             return
@@ -161,22 +172,29 @@ class Call:
             message = message | {"after": lane.flush()}
         self.channel.send(message)
 
-    def obey(self) -> None:
-        """Return when the call may go on, or raise the injected error."""
+    def obey(self) -> bool:
+        """Return when the call may go on, or raise the injected error. False means that it must wait as a coroutine."""
         while (order := self._next_order())["do"] == "wait":
-            pass
+            if order.get("async"):
+                return False
         self._carry_out(order)
+        return True
 
     async def obey_async(self) -> None:
         if not self.channel:
             return
         while (order := self._next_order())["do"] == "wait":
-            try:
-                await self.channel.readable()
-            except BaseException as error:
-                self._close(_values.describe(error))
-                raise
+            await self.hold()
         self._carry_out(order)
+
+    async def hold(self) -> None:
+        """Let other tasks run until the next order comes."""
+        assert self.channel
+        try:
+            await self.channel.readable()
+        except BaseException as error:
+            self._close(_values.describe(error))
+            raise
 
     def _next_order(self) -> Message:
         assert self.channel

@@ -54,7 +54,11 @@ class Channel:
 
         if self.has_line():
             return
-        loop, ready = asyncio.get_running_loop(), asyncio.Event()
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:  # under another library, such as Trio, the caller has to block
+            return
+        ready = asyncio.Event()
         loop.add_reader(self.socket.fileno(), ready.set)
         try:
             await ready.wait()

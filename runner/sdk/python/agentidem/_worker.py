@@ -199,7 +199,7 @@ def _raised(error: BaseException) -> Message:
         if error.code is None or error.code == 0:
             return {"exit_code": 0}
         if isinstance(error.code, int):
-            code = error.code
+            code = int(error.code)  # it may be True
     return {"exit_code": code, "exception": show(error)}
 
 

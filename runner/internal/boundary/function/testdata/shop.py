@@ -143,6 +143,27 @@ def exits():
     sys.exit(0)
 
 
+def exits_with_a_boolean():
+    try:
+        ship_once("p1", "p1")
+    except ConnectionError:
+        sys.exit(True)
+
+
+async def swallows_from_a_wrapper():
+    wrapper = write(lambda parcel: asyncio.sleep(0), name="ship", key=str)
+    await asyncio.gather(wrapper("p1"), return_exceptions=True)
+
+
+def without_asyncio():
+    def drive():
+        for _ in book_async("e1").__await__():
+            pass
+
+    if not is_shipped("e1"):
+        twice(drive, ConnectionError)
+
+
 def dies(count=200):
     for n in range(count):
         ship(n)
@@ -265,6 +286,21 @@ def label(lines, name, *more, price=decimal.Decimal("4.50"), api_key=None, **ext
 def odd_arguments():
     label(["a"], name="Ada", to=Address("Oslo"), api_key="sk-0123456789")
     Post().send("p1")
+
+
+class Secret:
+    def __init__(self, text):
+        self._secret_value = text
+
+
+@read
+def fetch_token(login):
+    return "hidden-in-a-result"
+
+
+def handles_secrets():
+    ship(fetch_token(Secret("hidden-in-an-object")))
+    return {"password": "hidden-in-the-ending"}
 
 
 def ledger():

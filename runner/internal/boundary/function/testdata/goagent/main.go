@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log"
 	"net"
+	"net/http"
 	"os"
 
 	"agentidem/runner/sdk"
@@ -32,6 +33,16 @@ func main() {
 	case "raises":
 		options.Raises = func() error { return errBusy }
 		retries = func(err error) bool { return errors.Is(err, errBusy) }
+	case "deadline":
+		retries = func(err error) bool { return errors.Is(err, context.DeadlineExceeded) }
+	case "cancels":
+		cancelAndRepeat()
+		return
+	case "beside":
+		notifyBesideARequest()
+		return
+	case "panics":
+		options.Identity = func(parcel) any { panic("no id") }
 	case "bad_identity":
 		options.Identity = func(parcel) any { return func() {} }
 	}
@@ -48,6 +59,36 @@ func main() {
 		_, err = ship(context.Background(), parcel{"p1", "key-p1"})
 	}
 	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func cancelAndRepeat() {
+	impatient, cancel := context.WithCancel(context.Background())
+	ship := sdk.Write("ship", func(ctx context.Context, _ string) (bool, error) {
+		cancel()
+		return true, ctx.Err()
+	}, nil)
+	if _, err := ship(impatient, "p1"); err != nil {
+		_, _ = ship(context.Background(), "p1")
+	}
+}
+
+func notifyBesideARequest() {
+	began, posted := make(chan bool), make(chan error)
+	go func() {
+		<-began
+		reply, err := http.PostForm(os.Getenv("API")+"/labels", nil)
+		if err == nil {
+			err = reply.Body.Close()
+		}
+		posted <- err
+	}()
+	notify := sdk.Write("notify", func(context.Context, string) (bool, error) {
+		close(began)
+		return true, <-posted
+	}, nil)
+	if _, err := notify(context.Background(), "p1"); err != nil {
 		log.Fatal(err)
 	}
 }
