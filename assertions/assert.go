@@ -73,7 +73,7 @@ func (h *hearing) reportFalse(assertion *spec.Assertion, env *spec.RunEnv) {
 	f := Finding{
 		Code: Assertion, Subject: assertion.Name, Message: "assertion failed: " + assertion.Name,
 		File: assertion.Position.File, Line: assertion.Position.Line,
-		Details: map[string]any{"name": assertion.Name, "that": assertion.That.Source},
+		Details: details{"name": assertion.Name, "that": assertion.That.Source}.json(),
 	}
 	for _, part := range assertion.That.Explain(env) {
 		f.Parts = append(f.Parts, Part{part.Source, shorten(trace.Canonical(part.Value), maxPart)})

@@ -46,7 +46,7 @@ func (h *hearing) checkPolicy() {
 
 func (h *hearing) reportDenied(subject, what, rule string, shownBy []int) {
 	h.report(Finding{
-		Code: PolicyDenied, Subject: subject, Details: map[string]any{"rule": rule},
+		Code: PolicyDenied, Subject: subject, Details: details{"rule": rule}.json(),
 		Message:   fmt.Sprintf("%s %s, which the policy denies", subject, what),
 		Diagnosis: deniedByRule.of(rule),
 	}, shownBy...)

@@ -1,11 +1,14 @@
 package assertions
 
 import (
+	"encoding/json"
 	"slices"
 	"sync"
+	"unique"
 
 	"agentidem/assertions/internal/likeness"
 	"agentidem/spec"
+	"agentidem/trace"
 )
 
 // hearing is the judging of one trace.
@@ -17,9 +20,9 @@ type hearing struct {
 	clues      func() *clues
 	renumbered likeness.Renumbering
 
-	findings []Finding
-	errs     []string
-	checked  []*spec.Assertion
+	findings     []Finding
+	errs, doubts []string
+	checked      []*spec.Assertion
 }
 
 func (j *Judge) newHearing(l *ledger) *hearing {
@@ -30,10 +33,19 @@ func (j *Judge) newHearing(l *ledger) *hearing {
 func (h *hearing) report(f Finding, shownBy ...int) {
 	f.Severity, f.OperationIDs = "error", h.idsOf(slices.Compact(slices.Sorted(slices.Values(shownBy))))
 	if f.Details == nil {
-		f.Details = map[string]any{}
+		f.Details = details{}.json()
+	}
+	// A report holds the findings of every case, and most say the same.
+	for _, text := range []*string{&f.Message, &f.Subject, &f.Explanation, &f.Allow} {
+		*text = unique.Make(*text).Value()
 	}
 	h.findings = append(h.findings, f)
 }
+
+// details are kept as JSON, which is a fraction of a map's size and holds on to no trace.
+type details map[string]any
+
+func (d details) json() json.RawMessage { return json.RawMessage(trace.Canonical(map[string]any(d))) }
 
 func (l *ledger) idsOf(operations []int) (ids []string) {
 	for _, i := range operations {

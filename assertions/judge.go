@@ -100,7 +100,7 @@ func (j *Judge) Case(t *trace.Trace) Judgement {
 		h.checkHangs()
 	}
 	h.checkPolicy()
-	doubts := slices.Clone(t.Doubts)
+	doubts := slices.Concat(t.Doubts, h.doubts)
 	if len(h.findings) == 0 {
 		doubts = slices.Concat(doubts, unfiredFaults(t), j.norm.doubts())
 	}

@@ -55,7 +55,8 @@ func TestCasesThatProveLess(t *testing.T) {
 	}
 	doubted := func(t *trace.Trace) { t.Doubts = []string{"left the recording"} }
 	broken := func(t *trace.Trace) { t.Errors = []string{"no such program"} }
-	baseline := clean(run(order))
+	cut := func(c *call) { c.Error = trace.CutOff }
+	baseline, cutOff := clean(run(order)), order.refused().with(cut)
 	checkVerdicts(t, []verdictTest{
 		{"a fault that never fired", "", baseline, with(unfired, order), Inconclusive},
 		{"hides no finding", "", baseline, with(unfired), LostWrite},
@@ -63,6 +64,8 @@ func TestCasesThatProveLess(t *testing.T) {
 		{"but no duplicate", "", baseline, with(doubted, order, order), DuplicateWrite},
 		{"an error excuses what is missing", "", baseline, with(broken), Error},
 		{"but no duplicate either", "", baseline, with(broken, order, order), DuplicateWrite},
+		{"a write that was cut off may have been applied", "", baseline, run(cutOff, read("orders.list").restarted()), Inconclusive},
+		{"but it excuses only itself", "", clean(run(mailOf("a"), mailOf("b"))), run(mailOf("a").refused().with(cut)), LostWrite},
 		{"a hang", "", baseline, ending(trace.TimedOut, run(order.lost())), Hang},
 	})
 }

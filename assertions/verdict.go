@@ -3,6 +3,7 @@
 package assertions
 
 import (
+	"encoding/json"
 	"slices"
 
 	"agentidem/spec"
@@ -67,8 +68,8 @@ type Finding struct {
 	// File and Line place an assertion.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`
-	// Details of a duplicate_write are operation_name, args, count and operation_ids.
-	Details map[string]any `json:"details"`
+	// Details is an object. That of a duplicate_write has operation_name, args, count and operation_ids.
+	Details json.RawMessage `json:"details"`
 }
 
 // Part is a labelled value, as short text.

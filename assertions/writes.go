@@ -1,6 +1,7 @@
 package assertions
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -32,7 +33,7 @@ func (h *hearing) reportDuplicate(a *account, action *action) {
 		Message:   fmt.Sprintf("%s was applied %s%s", a.name, times(len(action.effects)), forIdentity(action.identity)),
 		Diagnosis: h.clues().whyRepeated(action.effects[0], action.effects[1]),
 		Allow:     allowLine(a.name, "guarantee: "+map[string]string{trace.ExactlyOnce: trace.AtLeastOnce, trace.AtMostOnce: trace.NoGuarantee}[a.guarantee]),
-		Details:   map[string]any{"operation_name": a.name, "args": args, "count": len(action.effects), "operation_ids": h.idsOf(action.effects)},
+		Details:   details{"operation_name": a.name, "args": args, "count": len(action.effects), "operation_ids": h.idsOf(action.effects)}.json(),
 	}, action.effects...)
 }
 
@@ -97,8 +98,8 @@ func (c *comparison) fallsShort() bool {
 	return len(c.Missing) > standIns
 }
 
-func (c *comparison) details() map[string]any {
-	return map[string]any{"operation_name": c.rules.name, "count": len(c.got.actions), "baseline_count": len(c.want.actions)}
+func (c *comparison) details() json.RawMessage {
+	return details{"operation_name": c.rules.name, "count": len(c.got.actions), "baseline_count": len(c.want.actions)}.json()
 }
 
 func (c *comparison) parts() []Part {
@@ -177,5 +178,21 @@ func (h *hearing) reportShortfall(c *comparison) {
 	} else {
 		return
 	}
+	if h.cutOff(c.got) >= len(c.Missing) {
+		h.doubts = append(h.doubts, fmt.Sprintf("%s was killed or cancelled while it ran and was not repeated, so whether it is lost is unknown: "+
+			"check the outcome with a probe and an assertion, and add %s", name, f.Allow))
+		return
+	}
 	h.report(f, shown)
+}
+
+// cutOff counts the actions that were begun, and of which nobody knows whether they were applied.
+func (l *ledger) cutOff(a *account) int {
+	unknown := map[string]bool{}
+	for _, i := range a.writes {
+		if l.op(i).IsCutOff() && l.actionOf(i) == nil {
+			unknown[l.speltIdentity(i)] = true
+		}
+	}
+	return len(unknown)
 }

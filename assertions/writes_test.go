@@ -171,7 +171,7 @@ func TestEachDuplicatedIdentityHasItsOwnFinding(t *testing.T) {
 		t.Fatalf("got %d findings, want 2", len(findings))
 	}
 	const want = `{"args":{"args":[],"kwargs":{"to":"a"}},"count":3,"operation_ids":["op2","op4","op5"],"operation_name":"mails.create"}`
-	if got := trace.Canonical(findings[1].Details); got != want {
+	if got := string(findings[1].Details); got != want {
 		t.Errorf("details are %s, want %s", got, want)
 	}
 }
