@@ -52,11 +52,4 @@ func warn(in *invocation, message string) {
 	fmt.Fprintln(in.stderr, report.Printable("agentidem: warning: "+message))
 }
 
-// errorOf joins messages that may quote the target.
-func errorOf(messages []string) error {
-	lines := strings.Split(strings.Join(messages, "\n"), "\n")
-	for i, line := range lines {
-		lines[i] = report.Printable(line)
-	}
-	return errors.New(strings.Join(lines, "\n"))
-}
+func errorOf(messages []string) error { return errors.New(strings.Join(messages, "\n")) }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"agentidem/assertions"
@@ -17,16 +18,17 @@ var (
 // Annotations writes the commands with which GitHub Actions shows each cause
 // on its line of the spec. Files are named from root, the checkout's folder.
 func (r *Report) Annotations(w io.Writer, root string) error {
-	left := 50 // GitHub shows no more for one job
-	for _, c := range r.causes() {
-		if c.label == expected || left == 0 {
-			continue
-		}
-		left--
+	const most = 10 // of each level: GitHub shows no more for one step
+	written := map[string]int{}
+	for _, c := range slices.SortedStableFunc(slices.Values(r.causes()), worstFirst) {
 		level := "error"
 		if c.label == assertions.Inconclusive && r.AllowInconclusive {
 			level = "warning"
 		}
+		if c.label == expected || written[level] == most {
+			continue
+		}
+		written[level]++
 		properties := "title=" + commandProperty.Replace(Printable(strings.ToUpper(c.label)+" "+title(c.suite)))
 		if file, line := c.position(); file != "" {
 			properties = fmt.Sprintf("file=%s,line=%d,%s", commandProperty.Replace(Printable(relativeTo(root, file))), max(line, 1), properties)

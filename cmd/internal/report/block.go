@@ -44,7 +44,7 @@ func Judgement(w io.Writer, name string, t *trace.Trace, judgement assertions.Ju
 	for _, injection := range t.Faults {
 		faults = append(faults, injection.Fault)
 	}
-	for _, finding := range judgement.Findings {
+	for _, finding := range fewOfEach(judgement.Findings) {
 		p.space()
 		p.headline(finding)
 		if len(faults) > 0 {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -24,25 +25,14 @@ var (
 	pageJS string
 )
 
-// page is the data from which page.js draws. Cases share most of their steps,
-// so they refer to them by index, which keeps a large report small.
+// page writes the JSON from which page.js draws, one case at a time. JSON's
+// encoder escapes "<", so the data cannot end its element.
 type page struct {
-	Outcome   string      `json:"outcome"`
-	Totals    string      `json:"totals"`
-	Kinds     []string    `json:"kinds"`
-	Omissions [][2]string `json:"omissions"`
-	Suites    []pageSuite `json:"suites"`
-	Steps     []step      `json:"steps"`
-
-	indexOf map[step]int
-}
-
-type pageSuite struct {
-	Title  string      `json:"title"`
-	Place  string      `json:"place"`
-	Label  string      `json:"label"`
-	Causes []pageCause `json:"causes"`
-	Cases  []pageCase  `json:"cases"`
+	jsonWriter
+	report *Report
+	// Cases share most of their steps. Each is written once, and from then on as its number.
+	numberOf map[step]int
+	steps    int
 }
 
 type pageCause struct {
@@ -62,7 +52,7 @@ type pageCase struct {
 	When     string        `json:"when"`
 	Rerun    string        `json:"rerun"`
 	Findings []pageFinding `json:"findings,omitempty"`
-	Steps    []int         `json:"steps,omitempty"`
+	Steps    []any         `json:"steps,omitempty"` // each a step, or its number
 	Stderr   string        `json:"stderr,omitempty"`
 }
 
@@ -75,43 +65,46 @@ type pageFinding struct {
 // HTML writes the report as one page that loads nothing and may run no script but its own.
 func (r *Report) HTML(w io.Writer) error {
 	word, _ := r.outcome()
-	p := &page{Outcome: word, Totals: r.totals(), Kinds: trace.FaultKinds(), Omissions: pairs(r.omissions(false)), Suites: []pageSuite{}, indexOf: map[step]int{}}
-	for _, suite := range r.failingFirst() {
-		p.addSuite(r, suite)
-	}
-	// Marshal escapes "<", so the data cannot end its element.
-	data, err := json.Marshal(p)
-	if err != nil {
+	hash := sha256.Sum256([]byte(pageJS))
+	fill := strings.NewReplacer(
+		"{{style}}", "<style>"+pageCSS+"</style>", "{{script}}", "<script type=\"module\">"+pageJS+"</script>",
+		"{{hash}}", base64.StdEncoding.EncodeToString(hash[:]), "{{summary}}", htmlText.Replace(word+": "+r.totals()))
+	head, foot, _ := strings.Cut(pageHTML, "{{data}}")
+	if _, err := fill.WriteString(w, head); err != nil {
 		return err
 	}
-	hash := sha256.Sum256([]byte(pageJS))
-	_, err = strings.NewReplacer(
-		"{{style}}", "<style>"+pageCSS+"</style>", "{{script}}", "<script type=\"module\">"+pageJS+"</script>",
-		"{{hash}}", base64.StdEncoding.EncodeToString(hash[:]), "{{data}}", string(data),
-		"{{summary}}", htmlText.Replace(word+": "+p.Totals),
-	).WriteString(w, pageHTML)
-	return err
+	p := &page{jsonWriter: jsonWriter{w: w}, report: r, numberOf: map[step]int{}}
+	p.open(map[string]any{"outcome": word, "totals": r.totals(), "kinds": trace.FaultKinds(), "omissions": pairs(r.omissions(false))})
+	p.text(`,"suites":[`)
+	for i, suite := range r.failingFirst() {
+		p.item(i)
+		p.writeSuite(suite)
+	}
+	p.text("]}")
+	_, err := fill.WriteString(w, foot)
+	return cmp.Or(p.err, err)
 }
 
-func (p *page) addSuite(r *Report, suite *runner.Suite) {
-	out := pageSuite{
-		Title: Printable(title(suite)), Place: Printable(place(suite.File, suite.Line)), Label: suiteLabel(suite),
-		Causes: []pageCause{}, Cases: []pageCase{},
-	}
+func (p *page) writeSuite(suite *runner.Suite) {
+	causes := []pageCause{}
 	for _, c := range causesOf(suite) {
 		shown := pageCause{Label: c.label, Message: Printable(c.finding.Message), Extent: c.extent()}
 		if c.inRun() {
 			shown.Link = link(suite, c.result)
 		}
-		out.Causes = append(out.Causes, shown)
+		causes = append(causes, shown)
 	}
+	p.open(map[string]any{"title": Printable(title(suite)), "place": Printable(place(suite.File, suite.Line)), "label": suiteLabel(suite), "causes": causes})
+	p.text(`,"cases":[`)
+	results := suite.Results
 	if suite.Baseline != nil {
-		out.Cases = append(out.Cases, p.newCase(r, suite, nil, suite.BaselineFindings, suite.Baseline))
+		results = slices.Concat([]*runner.Result{nil}, results)
 	}
-	for _, result := range suite.Results {
-		out.Cases = append(out.Cases, p.newCase(r, suite, result, result.Findings, result.Trace))
+	for i, result := range results {
+		p.item(i)
+		p.write(json.Marshal(p.newCase(suite, result)))
 	}
-	p.Suites = append(p.Suites, out)
+	p.text("]}")
 }
 
 // link names a case within the page, the same on every run.
@@ -119,46 +112,53 @@ func link(suite *runner.Suite, result *runner.Result) string {
 	return Printable(strings.TrimPrefix(fmt.Sprintf("%s/%s", suite.File, caseID(suite, result)), "/"))
 }
 
-func (p *page) newCase(r *Report, suite *runner.Suite, result *runner.Result, findings []assertions.Finding, packed *trace.Packed) pageCase {
+// newCase takes nil for the baseline.
+func (p *page) newCase(suite *runner.Suite, result *runner.Result) pageCase {
 	out := pageCase{
 		ID: caseID(suite, result), Link: link(suite, result), Label: assertions.Safe,
-		When: Printable(when(faultsOf(result))), Rerun: Printable(r.rerun(suite, result)),
+		When: Printable(when(faultsOf(result))), Rerun: Printable(p.report.rerun(suite, result)),
 	}
 	if faults := faultsOf(result); len(faults) > 0 {
 		out.Place, out.Kind = Printable(placeOf(faults[0])), faults[0].Kind
 	}
-	for _, c := range slices.Backward(causesIn(suite, result)) {
+	for i, c := range causesIn(suite, result) {
+		if i == 0 {
+			out.Label = c.label
+		}
 		var notes []note
 		for _, part := range c.finding.Parts {
 			notes = append(notes, note{part.Label, part.Value})
 		}
-		out.Label = c.label
-		out.Findings = slices.Insert(out.Findings, 0, pageFinding{c.finding.Code, Printable(c.finding.Message), pairs(append(notes, findingNotes(c.finding)...))})
+		out.Findings = append(out.Findings, pageFinding{c.finding.Code, Printable(c.finding.Message), pairs(append(notes, findingNotes(c.finding)...))})
 	}
-	if t := unpack(packed); t != nil {
-		for _, s := range shorten(timeline(t, findings...), longTimeline) {
-			out.Steps = append(out.Steps, p.intern(s))
-		}
-		if t.Run != nil && out.Label != assertions.Safe {
-			lines, _ := tail(t.Run.Stderr)
-			for _, line := range lines {
-				out.Stderr += Printable(line) + "\n"
-			}
-		}
+	t := traceOf(suite, result)
+	if t == nil {
+		return out
+	}
+	for _, s := range shorten(timeline(t, judgementOf(suite, result).Findings...), longTimeline) {
+		out.Steps = append(out.Steps, p.stepOrNumber(s))
+	}
+	if t.Run != nil && out.Label != assertions.Safe {
+		lines, _ := tail(t.Run.Stderr)
+		out.Stderr = PrintableLines(strings.Join(lines, "\n"))
 	}
 	return out
 }
 
-func (p *page) intern(s step) int {
-	index, known := p.indexOf[s]
-	if !known {
-		index, p.indexOf[s] = len(p.Steps), len(p.Steps)
-		for _, text := range []*string{&s.Service, &s.Name, &s.Detail, &s.Key, &s.Outcome} {
-			*text = Printable(*text)
-		}
-		p.Steps = append(p.Steps, s)
+func (p *page) stepOrNumber(s step) any {
+	if number, known := p.numberOf[s]; known {
+		return number
 	}
-	return index
+	// Steps with a random key never come again, and must not pile up.
+	if len(p.numberOf) == 10_000 {
+		clear(p.numberOf)
+	}
+	p.numberOf[s] = p.steps
+	p.steps++
+	for _, text := range []*string{&s.Service, &s.Name, &s.Detail, &s.Key, &s.Outcome} {
+		*text = Printable(*text)
+	}
+	return s
 }
 
 func pairs(notes []note) [][2]string {

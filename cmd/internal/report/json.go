@@ -128,6 +128,6 @@ func (j *jsonWriter) write(data []byte, err error) {
 		j.err = err
 	}
 	if j.err == nil {
-		_, j.err = io.WriteString(j.w, inertJSON().Replace(string(data)))
+		_, j.err = inertJSON().WriteString(j.w, string(data))
 	}
 }

@@ -1,123 +1,166 @@
 package report
 
 import (
+	"cmp"
 	"encoding/xml"
+	"errors"
+	"fmt"
 	"io"
+	"iter"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"agentidem/assertions"
 	"agentidem/runner"
 )
 
-type junitCounts struct {
-	Tests    int `xml:"tests,attr"`
-	Failures int `xml:"failures,attr"`
-	Errors   int `xml:"errors,attr"`
+// junitTest is a case, a baseline, or a suite's problems as a whole. Its causes are the worst first.
+type junitTest struct {
+	id      string
+	causes  []*cause
+	elapsed time.Duration
 }
 
-type junitReport struct {
-	XMLName xml.Name `xml:"testsuites"`
-	Name    string   `xml:"name,attr"`
-	junitCounts
-	Suites []junitSuite `xml:"testsuite"`
-}
-
+// junitSuite yields its tests afresh each time, since their counts must be written before them.
 type junitSuite struct {
-	Name string `xml:"name,attr"`
-	junitCounts
-	Skipped int         `xml:"skipped,attr"`
-	File    string      `xml:"file,attr,omitempty"`
-	Cases   []junitCase `xml:"testcase"`
+	name, class, file string
+	tests             iter.Seq[junitTest]
 }
 
-type junitCase struct {
-	Name      string        `xml:"name,attr"`
-	ClassName string        `xml:"classname,attr"`
-	Failure   *junitOutcome `xml:"failure"`
-	Error     *junitOutcome `xml:"error"`
-	Skipped   *junitOutcome `xml:"skipped"`
-	Output    string        `xml:"system-out,omitempty"`
-}
-
-type junitOutcome struct {
-	Message string `xml:"message,attr"`
-	Type    string `xml:"type,attr,omitempty"`
-	Text    string `xml:",chardata"`
-}
-
-// JUnit writes the report as JUnit XML. It has a failure or an error exactly
-// when the test does not pass.
+// JUnit writes the report as JUnit XML, one case at a time. It has a failure or
+// an error exactly when the test does not pass.
 func (r *Report) JUnit(w io.Writer) error {
-	all := junitReport{Name: "agentidem"}
+	suites := r.junitSuites()
+	counts, _ := r.junitCounts(suites...)
+	root := element("testsuites", "name", "agentidem", "tests", counts["tests"], "failures", counts["failure"], "errors", counts["error"], "time", seconds(r.Elapsed))
+	if _, err := io.WriteString(w, xml.Header); err != nil {
+		return err
+	}
+	out := xml.NewEncoder(w)
+	out.Indent("", "  ")
+	err := out.EncodeToken(root)
+	for _, suite := range suites {
+		err = cmp.Or(err, r.writeJUnitSuite(out, suite))
+	}
+	return cmp.Or(err, out.EncodeToken(root.End()), out.EncodeToken(xml.CharData("\n")), out.Close())
+}
+
+func (r *Report) junitSuites() (suites []junitSuite) {
 	for _, suite := range r.Suites {
-		all.Suites = append(all.Suites, r.junitSuite(suite))
+		suites = append(suites, junitSuite{title(suite), className(suite), suite.File, junitTests(suite)})
 	}
 	if r.Interrupted {
-		stopped := junitSuite{Name: "agentidem"}
-		stopped.add(junitCase{Name: "interrupted", ClassName: "agentidem", Error: &junitOutcome{Message: "the test was interrupted"}})
-		all.Suites = append(all.Suites, stopped)
+		stopped := &cause{label: assertions.Error, finding: assertions.Finding{Message: "the test was interrupted"}}
+		suites = append(suites, junitSuite{"agentidem", "agentidem", "", slices.Values([]junitTest{{id: "interrupted", causes: []*cause{stopped}}})})
 	}
-	for _, suite := range all.Suites {
-		all.Tests, all.Failures, all.Errors = all.Tests+suite.Tests, all.Failures+suite.Failures, all.Errors+suite.Errors
-	}
-	data, err := xml.MarshalIndent(all, "", "  ")
-	if err == nil {
-		_, err = w.Write(slices.Concat([]byte(xml.Header), data, []byte("\n")))
-	}
-	return err
+	return suites
 }
 
-func (r *Report) junitSuite(suite *runner.Suite) junitSuite {
-	out := junitSuite{Name: Printable(title(suite)), File: Printable(suite.File)}
-	whole := slices.DeleteFunc(causesOf(suite), (*cause).inRun)
-	if len(whole) > 0 {
-		out.add(r.junitCase(suite, strings.TrimPrefix(suite.ID+"/spec", "/"), whole))
+// className is the spec's path with dots, which Jenkins shows as packages. The
+// spec's name would not do: GitLab keeps one of the tests that share both names.
+func className(suite *runner.Suite) string {
+	path := strings.TrimSuffix(suite.File, filepath.Ext(suite.File))
+	return cmp.Or(strings.TrimLeft(strings.ReplaceAll(path, "/", "."), "."), suite.Name)
+}
+
+func junitTests(suite *runner.Suite) iter.Seq[junitTest] {
+	var first []junitTest
+	if whole := slices.DeleteFunc(causesOf(suite), (*cause).inRun); len(whole) > 0 {
+		first = append(first, junitTest{id: strings.TrimPrefix(suite.ID+"/spec", "/"), causes: whole})
 	}
 	if suite.Baseline != nil {
-		out.add(r.junitCase(suite, caseID(suite, nil), causesIn(suite, nil)))
+		first = append(first, junitTest{id: caseID(suite, nil), causes: causesIn(suite, nil)})
 	}
-	for _, result := range suite.Results {
-		out.add(r.junitCase(suite, result.ID, causesIn(suite, result)))
+	return func(yield func(junitTest) bool) {
+		for _, test := range first {
+			if !yield(test) {
+				return
+			}
+		}
+		for _, result := range suite.Results {
+			if !yield(junitTest{result.ID, causesIn(suite, result), result.Elapsed}) {
+				return
+			}
+		}
 	}
-	return out
 }
 
-func (r *Report) junitCase(suite *runner.Suite, id string, causes []*cause) junitCase {
-	out := junitCase{Name: Printable(id), ClassName: Printable(suite.Name)}
-	if len(causes) == 0 {
-		return out
+// junitCounts counts the tests, and those with each element.
+func (r *Report) junitCounts(suites ...junitSuite) (counts map[string]int, elapsed time.Duration) {
+	counts = map[string]int{}
+	for _, suite := range suites {
+		for test := range suite.tests {
+			counts["tests"]++
+			counts[r.junitElement(test)]++
+			elapsed += test.elapsed
+		}
 	}
-	worst := causes[0]
-	outcome := &junitOutcome{Message: Printable(worst.finding.Message), Type: worst.finding.Code}
-	outcome.Text = inPlainText(func(p *printer) {
-		for _, c := range causes {
+	return counts, elapsed
+}
+
+// junitElement names the element that holds a test's causes, if it has any.
+func (r *Report) junitElement(test junitTest) string {
+	if len(test.causes) == 0 {
+		return ""
+	}
+	switch label := test.causes[0].label; {
+	case label == expected:
+		return "system-out"
+	case label == assertions.Unsafe || label == missing:
+		return "failure"
+	case label == assertions.Inconclusive && r.AllowInconclusive:
+		return "skipped"
+	}
+	return "error"
+}
+
+func (r *Report) writeJUnitSuite(out *xml.Encoder, suite junitSuite) error {
+	counts, elapsed := r.junitCounts(suite)
+	start := element("testsuite", "name", suite.name, "tests", counts["tests"], "failures", counts["failure"], "errors", counts["error"],
+		"skipped", counts["skipped"], "time", seconds(elapsed), "file", suite.file)
+	if err := out.EncodeToken(start); err != nil {
+		return err
+	}
+	for test := range suite.tests {
+		start := element("testcase", "name", test.id, "classname", suite.class, "time", seconds(test.elapsed))
+		if err := errors.Join(out.EncodeToken(start), r.writeJUnitCauses(out, test), out.EncodeToken(start.End())); err != nil {
+			return err
+		}
+	}
+	return out.EncodeToken(start.End())
+}
+
+func (r *Report) writeJUnitCauses(out *xml.Encoder, test junitTest) error {
+	name := r.junitElement(test)
+	if name == "" {
+		return nil
+	}
+	start := element(name)
+	if worst := test.causes[0]; worst.label != expected {
+		start = element(name, "message", worst.finding.Message, "type", cmp.Or(worst.finding.Code, worst.label))
+	}
+	text := inPlainText(func(p *printer) {
+		for _, c := range test.causes {
 			p.space()
 			p.headline(c.finding)
 			p.body(r, c)
 		}
 	})
-	switch {
-	case worst.label == expected:
-		out.Output = outcome.Text
-	case worst.label == assertions.Unsafe || worst.label == missing:
-		out.Failure = outcome
-	case worst.label == assertions.Inconclusive && r.AllowInconclusive:
-		out.Skipped = outcome
-	default:
-		out.Error, outcome.Type = outcome, worst.label
-	}
-	return out
+	return errors.Join(out.EncodeToken(start), out.EncodeToken(xml.CharData(text)), out.EncodeToken(start.End()))
 }
 
-func (s *junitSuite) add(c junitCase) {
-	s.Cases = append(s.Cases, c)
-	switch s.Tests++; {
-	case c.Failure != nil:
-		s.Failures++
-	case c.Error != nil:
-		s.Errors++
-	case c.Skipped != nil:
-		s.Skipped++
+// element takes attributes as names and values in turn, and leaves out those that are empty.
+func element(name string, attributes ...any) xml.StartElement {
+	start := xml.StartElement{Name: xml.Name{Local: name}}
+	for pair := range slices.Chunk(attributes, 2) {
+		if value := Printable(fmt.Sprint(pair[1])); value != "" {
+			start.Attr = append(start.Attr, xml.Attr{Name: xml.Name{Local: fmt.Sprint(pair[0])}, Value: value})
+		}
 	}
+	return start
 }
+
+// seconds has three decimals, which is all that Jenkins's schema allows.
+func seconds(d time.Duration) string { return fmt.Sprintf("%.3f", d.Seconds()) }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,11 +15,13 @@ type labels struct {
 	deliveries, copies bool // whether there is more than one
 	// varying holds, by operation name, the input fields that differ between its calls.
 	varying map[string]map[string]bool
-	keys    map[string]string // by their short form
+	// keys holds the short form of each key, and clipped counts the keys that are clipped alike.
+	keys    map[string]string
+	clipped map[string]int
 }
 
 func newLabels(t *trace.Trace) labels {
-	l := labels{varying: map[string]map[string]bool{}, keys: map[string]string{}}
+	l := labels{varying: map[string]map[string]bool{}, keys: map[string]string{}, clipped: map[string]int{}}
 	first := map[string]map[string]any{}
 	for i := range t.Operations {
 		op := &t.Operations[i]
@@ -90,15 +91,17 @@ func (l labels) key(key any) string {
 		return ""
 	}
 	whole := trace.Text(key)
-	short := whole
-	if len(whole) > 24 {
-		short = clipMiddle(whole, 13)
+	if len(whole) <= 24 {
+		return whole
 	}
-	for l.keys[short] != "" && l.keys[short] != whole {
-		short = fmt.Sprintf("%s~%.2x", clipMiddle(whole, 13), sha256.Sum256([]byte(short+whole)))
+	if l.keys[whole] == "" {
+		short := clipMiddle(whole, 13)
+		if l.clipped[short]++; l.clipped[short] > 1 {
+			short += fmt.Sprint("~", l.clipped[short])
+		}
+		l.keys[whole] = short
 	}
-	l.keys[short] = whole
-	return short
+	return l.keys[whole]
 }
 
 // clipMiddle keeps both ends of long text, since ids differ at either.

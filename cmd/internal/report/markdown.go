@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"agentidem/assertions"
-	"agentidem/runner"
 )
 
 // GitHub takes 65,536 characters in a comment. This leaves room for a workflow's own lines.
@@ -27,8 +26,7 @@ func (r *Report) Markdown(w io.Writer) error {
 	}
 	foot := within(markdownLimit/10, omissions, "- and %d more\n")
 
-	causes := r.causes()
-	slices.SortStableFunc(causes, worstFirst)
+	causes := slices.SortedStableFunc(slices.Values(r.causes()), worstFirst)
 	blocks := make([]string, len(causes))
 	room := markdownLimit - len(head) - len(table) - len(foot)
 	for i, used := 0, 0; i < len(causes) && used <= room; i++ {
@@ -69,12 +67,6 @@ func (r *Report) markdownRows() (rows []string) {
 	return rows
 }
 
-func (r *Report) failingFirst() []*runner.Suite {
-	return slices.SortedStableFunc(slices.Values(r.Suites), func(a, b *runner.Suite) int {
-		return slices.Index(labelOrder, suiteLabel(a)) - slices.Index(labelOrder, suiteLabel(b))
-	})
-}
-
 // markdownBlock is HTML, in which Markdown means nothing. A <pre> at the start
 // of a line lasts until its end tag, empty lines and all.
 func (r *Report) markdownBlock(c *cause) string {
@@ -92,7 +84,7 @@ var htmlText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 // markup finds what Markdown would act on within a line. An underscore inside a word is harmless.
 var markup = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("[\\\\`*\\[\\]<>&|~$@#]|\\b_+|_+\\b|://")
+	return regexp.MustCompile("[\\\\`*\\[\\]<>&|~$@#]|\\b_+|_+\\b|://|(?i:www)\\.")
 })
 
 func inline(text string) string {

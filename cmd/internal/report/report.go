@@ -9,7 +9,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"agentidem/assertions"
 	"agentidem/runner"
+	"agentidem/trace"
 )
 
 // Report is the outcome of a test, with what is known of how it was asked for.
@@ -43,9 +45,37 @@ func (r *Report) rerun(suite *runner.Suite, result *runner.Result) string {
 	return shellescape.QuoteCommand(append(words, r.Flags...))
 }
 
+// caseID, like the functions below, takes a nil result for the baseline.
 func caseID(suite *runner.Suite, result *runner.Result) string {
 	if result == nil {
 		return suite.ID + "/baseline"
 	}
 	return result.ID
+}
+
+func faultsOf(result *runner.Result) []trace.Fault {
+	if result == nil {
+		return nil
+	}
+	return result.Faults
+}
+
+func judgementOf(suite *runner.Suite, result *runner.Result) assertions.Judgement {
+	if result == nil {
+		return assertions.Judgement{Verdict: suite.BaselineVerdict, Findings: suite.BaselineFindings, Problems: suite.BaselineProblems}
+	}
+	return result.Judgement
+}
+
+// traceOf returns nil for a trace that was not kept, or cannot be read. The verdict stands without it.
+func traceOf(suite *runner.Suite, result *runner.Result) *trace.Trace {
+	packed := suite.Baseline
+	if result != nil {
+		packed = result.Trace
+	}
+	if packed == nil {
+		return nil
+	}
+	t, _ := packed.Unpack()
+	return t
 }

@@ -11,9 +11,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"agentidem/assertions"
 	"agentidem/runner"
 	"agentidem/trace"
 )
@@ -153,9 +155,61 @@ func TestJUnitFailsExactlyWhenTheTestDoes(t *testing.T) {
 		r := frozen(t, hostile)
 		r.Suites[0].Expect = []string{"duplicate_write"}
 		each.change(r, r.Suites[0])
-		var got junitReport
-		if err := xml.Unmarshal([]byte(written(t, r.JUnit)), &got); err != nil || got.Failures != each.failures || got.Errors != each.errors {
-			t.Errorf("%s: %+v, %v", name, got.junitCounts, err)
+		var got struct {
+			Failures int      `xml:"failures,attr"`
+			Errors   int      `xml:"errors,attr"`
+			Failed   []string `xml:"testsuite>testcase>failure"`
+			InError  []string `xml:"testsuite>testcase>error"`
+		}
+		if err := xml.Unmarshal([]byte(written(t, r.JUnit)), &got); err != nil ||
+			got.Failures != each.failures || len(got.Failed) != each.failures || got.Errors != each.errors || len(got.InError) != each.errors {
+			t.Errorf("%s: %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestJUnitTellsSpecsOfOneNameApartAndHasTimes(t *testing.T) {
+	r := frozen(t, "o-17")
+	twin := *r.Suites[0]
+	twin.File, r.Suites[0].Results[0].Elapsed = "./billing/refund.yaml", 1234567*time.Microsecond
+	r.Suites = append(r.Suites, &twin)
+	text := written(t, r.JUnit)
+	for _, want := range []string{`classname="refund" time="1.235"`, `classname="billing.refund"`, `time="1.235" file="refund.yaml"`} {
+		if !strings.Contains(text, want) {
+			t.Errorf("there is no %s in\n%s", want, text)
+		}
+	}
+}
+
+func TestACaseWithVeryManyFindingsShowsAFewOfEachCode(t *testing.T) {
+	r := frozen(t, "o-17")
+	unsafe := r.causes()[0].result
+	unsafe.Findings = append(slices.Repeat(unsafe.Findings[:1], 5000), assertions.Finding{Code: assertions.Hang, Message: "it never ended"})
+	checked := func(w io.Writer) error {
+		return Judgement(w, "trace.json", traceOf(r.Suites[0], unsafe), unsafe.Judgement)
+	}
+	for name, write := range map[string]func(io.Writer) error{"JUnit": r.JUnit, "HTML": r.HTML, "check": checked} {
+		if text := written(t, write); len(text) > 100_000 || !strings.Contains(text, "4996 more like it") || !strings.Contains(text, "it never ended") {
+			t.Errorf("%s has %d bytes, or lacks a code or the count", name, len(text))
+		}
+	}
+}
+
+func TestAnnotationsGoToTheTenWorstCauses(t *testing.T) {
+	r := frozen(t, "o-17")
+	for i := range 20 {
+		r.Suites = slices.Insert(r.Suites, 0, &runner.Suite{File: fmt.Sprint(i, ".yaml"), Problems: []runner.Problem{{Message: "broken"}}})
+	}
+	text := written(t, func(w io.Writer) error { return r.Annotations(w, "") })
+	if strings.Count(text, "\n") != 10 || !strings.HasPrefix(text, "::error file=refund.yaml") {
+		t.Error(text)
+	}
+}
+
+func TestMarkdownMakesNoLinkOrMention(t *testing.T) {
+	for _, text := range []string{"www.", "WWW.", "https://", "@team", "#12"} {
+		if got := inline("see " + text + "example.test"); strings.Contains(got, text) {
+			t.Errorf("got %s", got)
 		}
 	}
 }
@@ -186,9 +240,13 @@ func TestALongTimelineKeepsWhatMatters(t *testing.T) {
 
 func TestKeysThatDifferNeverLookAlike(t *testing.T) {
 	l := newLabels(&trace.Trace{})
-	a, b := "refund-for-order-try-1-of-the-job", "refund-for-order-try-2-of-the-job"
-	if first, second := l.key(a), l.key(b); first == second || l.key(a) != first || l.key(b) != second {
-		t.Errorf("got %q and %q", first, second)
+	const keys = 70_000
+	seen := map[string]bool{}
+	for i := range 2 * keys {
+		seen[l.key(fmt.Sprintf("refund-for-order-%d-of-the-job", i%keys))] = true
+	}
+	if len(seen) != keys {
+		t.Errorf("%d keys have %d short forms", keys, len(seen))
 	}
 }
 
@@ -235,19 +293,6 @@ func FuzzAReportThatIsReadCanBeShown(f *testing.F) {
 			}
 		}
 	})
-}
-
-func BenchmarkFormats(b *testing.B) {
-	for _, cases := range []int{1000, 10_000} {
-		r := large(b, cases)
-		for name, write := range map[string]func(io.Writer) error{"terminal": r.brief, "json": r.JSON, "junit": r.JUnit, "html": r.HTML} {
-			b.Run(fmt.Sprint(name, "/", cases), func(b *testing.B) {
-				for b.Loop() {
-					written(b, write)
-				}
-			})
-		}
-	}
 }
 
 func TestADoubtInAnUnsafeCaseIsAnErrorOnlyIfTheFindingIsExpected(t *testing.T) {

@@ -64,6 +64,10 @@ func suiteLabel(suite *runner.Suite) string {
 	return assertions.Error
 }
 
+func (r *Report) failingFirst() []*runner.Suite {
+	return slices.SortedStableFunc(slices.Values(r.Suites), func(a, b *runner.Suite) int { return compareLabels(suiteLabel(a), suiteLabel(b)) })
+}
+
 // totals counts the suites by how they fared, and the cases.
 func (r *Report) totals() string {
 	suites, cases := tally{}, 0

@@ -103,13 +103,13 @@ func (p *printer) lone(r *Report) {
 	if !suite.Safe || !suite.Partial || len(suite.Results) > 1 {
 		return
 	}
-	c := &cause{suite: suite, inBaseline: true}
+	var result *runner.Result
 	if len(suite.Results) == 1 {
-		c.result = suite.Results[0]
+		result = suite.Results[0]
 	}
-	if t := c.trace(); t != nil {
+	if t := traceOf(suite, result); t != nil {
 		p.space()
-		p.paragraph(plain.of("  "), plain.of(when(faultsOf(c.result))))
+		p.paragraph(plain.of("  "), plain.of(when(faultsOf(result))))
 		p.space()
 		p.timeline(shorten(timeline(t), longTimeline))
 	}

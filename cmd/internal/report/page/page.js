@@ -9,10 +9,10 @@
  *   shape: string, effect?: boolean, again?: boolean, faulted?: boolean, blamed?: boolean}} Step
  * @typedef {{code: string, message: string, notes: [string, string][]}} Finding
  * @typedef {{id: string, link: string, label: string, place: string, kind: string, when: string, rerun: string,
- *   findings?: Finding[], steps?: number[], stderr?: string}} Case
+ *   findings?: Finding[], steps?: (Step | number)[], stderr?: string}} Case
  * @typedef {{label: string, message: string, extent: string, link?: string}} Cause
  * @typedef {{title: string, place: string, label: string, causes: Cause[], cases: Case[]}} Suite
- * @typedef {{outcome: string, totals: string, kinds: string[], omissions: [string, string][], suites: Suite[], steps: Step[]}} Report
+ * @typedef {{outcome: string, totals: string, kinds: string[], omissions: [string, string][], suites: Suite[]}} Report
  */
 
 /** @param {string} id */
@@ -20,6 +20,9 @@ const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id
 
 /** @type {Report} */
 const report = JSON.parse(byId("data").textContent ?? "");
+const everyCase = report.suites.flatMap((suite) => suite.cases);
+// A step is written out where it first appears, and from then on is its number among those.
+const everyStep = everyCase.flatMap((each) => each.steps ?? []).filter((step) => typeof step !== "number");
 const worstFirst = ["unsafe", "missing", "error", "inconclusive", "expected", "safe"];
 /** @type {Record<string, string>} */
 const signs = { unsafe: "✕", error: "!", inconclusive: "?", expected: "✕", safe: "✓", killed: "✖", timed_out: "✖", failed: "■", success: "✓", gap: "" };
@@ -41,6 +44,8 @@ function el(tag, attributes = {}, ...children) {
   return node;
 }
 
+/** @param {Case | undefined} each */
+const stepsOf = (each) => (each?.steps ?? []).map((step) => (typeof step === "number" ? everyStep[step] : step));
 /** @param {string} label */
 const badge = (label) => el("span", { class: `badge ${label}` }, label);
 /** @param {string} text */
@@ -91,7 +96,7 @@ function drawCell(some) {
 function drawGrid(some, baseline) {
   const rowsAtOnce = 40;
   const kinds = report.kinds.filter((kind) => some.some((each) => each.kind === kind));
-  const calls = (baseline?.steps ?? []).map((index) => report.steps[index].name);
+  const calls = stepsOf(baseline).map((step) => step.name);
   /** @param {Case[]} row */
   const rank = (row) => calls.indexOf(row[0].place.replace(/ #\d+$/, "")) + 1 || calls.length + 1;
   const rows = [...Map.groupBy(some, (each) => each.place).values()].sort((a, b) => rank(a) - rank(b));
@@ -185,7 +190,7 @@ function drawCase(suite, each) {
     el("p", {}, faint(suite.title)),
     el("h2", {}, badge(each.label), findings[0]?.message ?? "Nothing happened twice or went missing"),
     el("p", {}, each.when),
-    each.steps ? drawTimeline(each.steps.map((index) => report.steps[index])) : el("p", {}, faint("The trace was not kept.")),
+    each.steps ? drawTimeline(stepsOf(each)) : el("p", {}, faint("The trace was not kept.")),
     ...findings.flatMap((finding, i) => [i > 0 ? el("h3", {}, finding.message) : "", definitions(finding.code ? [["Finding", finding.code], ...finding.notes] : finding.notes)]),
     el("h3", {}, "Rerun"), el("pre", {}, each.rerun),
     ...(each.stderr ? [el("h3", {}, "The target's stderr"), el("pre", {}, each.stderr)] : []),
@@ -238,7 +243,6 @@ function onKey(event) {
   event.preventDefault();
 }
 
-const everyCase = report.suites.flatMap((suite) => suite.cases);
 byId("summary").replaceChildren(badge(report.outcome), report.totals);
 byId("omissions").append(definitions(report.omissions.map(([label, text]) => [label, faint(text)])));
 byId("verdict").append(...worstFirst.filter((label) => everyCase.some((each) => each.label === label)).map((label) => el("option", {}, label)));
