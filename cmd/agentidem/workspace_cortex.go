@@ -1,6 +1,9 @@
 package main
 
 import (
+	"errors"
+	"strings"
+
 	"agentidem/cmd/internal/workspaceview"
 	"agentidem/runner/workspace/cortex"
 )
@@ -34,6 +37,11 @@ func (cortexCmd) Help() string {
 // notes prints beside a result, so that standard output holds only the result.
 func (f projectFlags) notes(in *invocation) workspaceview.View {
 	return workspaceview.View{Out: in.stderr, Root: f.Root}
+}
+
+// showText prints a text, or else the fields that JSON has in its place.
+func (f projectFlags) showText(in *invocation, text string, fields map[string]any) error {
+	return show(in, f, fields, func(v workspaceview.View, _ map[string]any) { v.Text(text) }, exitPassed)
 }
 
 type cortexAdviseCmd struct {
@@ -88,9 +96,7 @@ func (c *cortexGenerateCmd) Run(in *invocation) error {
 type cortexSkillsCmd struct{ projectFlags }
 
 func (cortexSkillsCmd) Help() string {
-	return `Example:
-
-	agentidem workspace cortex skill list`
+	return "Example:\n\n\tagentidem workspace cortex skill list"
 }
 
 func (c *cortexSkillsCmd) Run(in *invocation) error {
@@ -108,6 +114,8 @@ func (c *cortexSkillsCmd) Run(in *invocation) error {
 	return show(in, c.projectFlags, skills, workspaceview.View.Skills, exitPassed)
 }
 
+var errNoTask = errors.New("the task is empty: say what the agent is to do")
+
 type cortexPackCmd struct {
 	projectFlags
 	Task string `required:"" placeholder:"TEXT" help:"What the agent is about to do."`
@@ -120,13 +128,17 @@ func (cortexPackCmd) Help() string {
 }
 
 func (c *cortexPackCmd) Run(in *invocation) error {
+	const maxMemories = 4
+	if strings.TrimSpace(c.Task) == "" {
+		return errNoTask
+	}
 	memory, err := c.memory(in)
 	if err != nil {
 		return err
 	}
-	pack, err := memory.Pack(in.ctx, c.Task, cortex.DefaultMaxMemories, nil)
+	pack, err := memory.Pack(in.ctx, c.Task, maxMemories, nil)
 	if err != nil {
 		return err
 	}
-	return show(in, c.projectFlags, pack, func(v workspaceview.View, p *cortex.Pack) { v.Text(p.Markdown) }, exitPassed)
+	return c.showText(in, pack, map[string]any{"task": cortex.Redact(c.Task), "context_pack": pack})
 }

@@ -2,10 +2,10 @@ package main
 
 import (
 	"errors"
+	"strings"
 	"time"
 
-	"agentidem/cmd/internal/workspaceview"
-	"agentidem/runner/workspace/cortex"
+	"agentidem/cmd/internal/provider"
 )
 
 type cortexAskCmd struct {
@@ -33,6 +33,9 @@ Example:
 }
 
 func (c *cortexAskCmd) Run(in *invocation) error {
+	if strings.TrimSpace(c.Task) == "" {
+		return errNoTask
+	}
 	if c.MaxMemories < 0 {
 		return errors.New("--max-memories must not be negative")
 	}
@@ -40,25 +43,38 @@ func (c *cortexAskCmd) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	question := cortex.Question{
-		Task: c.Task, Provider: c.Provider, Model: c.Model, Endpoint: c.Endpoint, APIKeyEnv: c.APIKeyEnv,
-		PreviousResponseID: c.PreviousResponseID, Executable: c.Executable, Timeout: time.Duration(c.Timeout),
-		MaxMemories: c.MaxMemories, Embedder: c.embedder(c.Timeout),
-	}
-	if !c.NoMemory {
-		if question.Memory, err = c.memory(in); err != nil {
-			return err
-		}
-	}
-	answer, err := cortex.Ask(in.ctx, w, question)
+	client, err := provider.New(c.Provider, provider.Config{
+		Model: c.Model, Endpoint: c.Endpoint, APIKeyEnv: c.APIKeyEnv, PreviousResponseID: c.PreviousResponseID,
+		Executable: c.Executable, Dir: w.Root(), Timeout: time.Duration(c.Timeout),
+	})
 	if err != nil {
 		return err
 	}
-	if answer.TaskRedacted {
+	task := client.Hide(c.Task)
+	pack, err := c.pack(in, task)
+	if err != nil {
+		return err
+	}
+	reply, err := client.Ask(in.ctx, pack, task)
+	if err != nil {
+		return err
+	}
+	if task != c.Task {
 		c.notes(in).Note("part of the task looked like a secret, and was sent as <redacted>")
 	}
-	if answer.Response.Truncated {
+	if reply.Truncated {
 		c.notes(in).Note("the model was stopped before it had finished its answer")
 	}
-	return show(in, c.projectFlags, answer, func(v workspaceview.View, a *cortex.Answer) { v.Text(a.Response.Text) }, exitPassed)
+	return c.showText(in, reply.Text, map[string]any{"response": reply, "memory_enabled": !c.NoMemory, "task_redacted": task != c.Task})
+}
+
+func (c *cortexAskCmd) pack(in *invocation, task string) (string, error) {
+	if c.NoMemory {
+		return "", nil
+	}
+	memory, err := c.memory(in)
+	if err != nil {
+		return "", err
+	}
+	return memory.Pack(in.ctx, task, c.MaxMemories, c.embedder(c.Timeout))
 }

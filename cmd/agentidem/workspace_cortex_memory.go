@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"agentidem/cmd/internal/provider"
 	"agentidem/cmd/internal/workspaceview"
 	"agentidem/runner/workspace/cortex"
 )
@@ -28,18 +29,17 @@ type embeddingFlags struct {
 }
 
 func (f embeddingFlags) embedder(timeout seconds) *cortex.Embedder {
+	const batchSize = 32
 	if f.EmbeddingModel == "" {
 		return nil
 	}
-	return &cortex.Embedder{Model: f.EmbeddingModel, Endpoint: f.EmbeddingEndpoint, Timeout: time.Duration(timeout)}
+	return provider.Embedder(provider.Config{Model: f.EmbeddingModel, Endpoint: f.EmbeddingEndpoint, Timeout: time.Duration(timeout)}, batchSize)
 }
 
 type cortexStatsCmd struct{ projectFlags }
 
 func (cortexStatsCmd) Help() string {
-	return `Example:
-
-	agentidem workspace cortex memory stats`
+	return "Example:\n\n\tagentidem workspace cortex memory stats"
 }
 
 func (c *cortexStatsCmd) Run(in *invocation) error {
@@ -47,7 +47,7 @@ func (c *cortexStatsCmd) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	return show(in, c.projectFlags, memory.Stats(), workspaceview.View.MemoryStats, exitPassed)
+	return show(in, c.projectFlags, workspaceview.StatsOf(memory), workspaceview.View.Stats, exitPassed)
 }
 
 type cortexSearchCmd struct {
@@ -88,9 +88,7 @@ type cortexIndexCmd struct {
 }
 
 func (cortexIndexCmd) Help() string {
-	return `Example:
-
-	agentidem workspace cortex memory index --endpoint http://127.0.0.1:11434`
+	return "Example:\n\n\tagentidem workspace cortex memory index --endpoint http://127.0.0.1:11434"
 }
 
 func (c *cortexIndexCmd) Run(in *invocation) error {
@@ -101,13 +99,10 @@ func (c *cortexIndexCmd) Run(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	embedder := &cortex.Embedder{Endpoint: c.Endpoint, Model: c.Model, BatchSize: c.BatchSize, Timeout: time.Duration(c.Timeout)}
+	embedder := provider.Embedder(provider.Config{Model: c.Model, Endpoint: c.Endpoint, Timeout: time.Duration(c.Timeout)}, c.BatchSize)
 	if err := memory.Index(in.ctx, embedder); err != nil {
 		return err
 	}
-	if c.wantsJSON() {
-		return workspaceview.JSON(in.stdout, map[string]any{"indexed": len(memory.Episodes), "provider": "ollama", "model": c.Model})
-	}
-	c.view(in).Text(fmt.Sprintf("Runs indexed with %s: %d", c.Model, len(memory.Episodes)))
-	return nil
+	indexed := len(memory.Episodes)
+	return c.showText(in, fmt.Sprintf("Runs indexed with %s: %d", c.Model, indexed), map[string]any{"indexed": indexed, "provider": "ollama", "model": c.Model})
 }

@@ -3,17 +3,24 @@ package workspaceview
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
+	"agentidem/cmd/internal/report"
 	"agentidem/runner/workspace/cortex"
 )
 
-// Text prints Markdown or a model's answer, neither of which can steer the terminal.
+// Text prints Markdown or a model's answer. A harmless line is left exactly as
+// it is, with its tabs and the invisible joiners that some scripts spell with.
 func (v View) Text(text string) {
-	const joiners = "\u200c\u200d" // invisible, but part of some scripts' spelling
-	fmt.Fprintln(v.Out, escape(strings.TrimRight(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n\t"+joiners))
+	harmless := strings.NewReplacer("\t", "", "\u200c", "", "\u200d", "")
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, "\r\n")
+		if rest := strings.TrimRight(harmless.Replace(line), " "); report.PrintableLines(rest) == rest {
+			fmt.Fprintln(v.Out, line)
+		} else {
+			v.line("%s", line)
+		}
+	}
 }
 
 // Note prints a remark beside a result.
@@ -27,39 +34,6 @@ func (v View) MemoryGaps(m *cortex.Memory) {
 	if len(m.Episodes)+len(m.Damaged) == 0 {
 		v.Note(`no runs are recorded here, so the memory is empty; "%s -- COMMAND" records one`, v.command("run"))
 	}
-}
-
-// MemoryStats prints outcomes and fragile paths.
-func (v View) MemoryStats(s *cortex.Stats) {
-	v.line("%s in memory", count(s.TotalEpisodes, "run", "runs"))
-	if s.TotalEpisodes == 0 {
-		return
-	}
-	v.list([][]string{{"Outcomes", tally(s.Outcomes)}, {"Statuses", tally(s.Statuses)}})
-	if len(s.FragilePaths) > 0 {
-		rows := [][]string{{"Fragile path", "Denied", "For review"}}
-		for _, f := range s.FragilePaths {
-			rows = append(rows, []string{f.Path, fmt.Sprint(f.Deny), fmt.Sprint(f.Review)})
-		}
-		v.list(rows)
-	}
-	if more := s.FragilePathsTracked - len(s.FragilePaths); more > 0 {
-		v.line("  and %d more", more)
-	}
-	rows := [][]string{{"Program", "Runs", "Passed", "Mean blast radius"}}
-	for _, name := range s.ModelsBenchmarked {
-		p := s.ModelStats[name]
-		rows = append(rows, []string{name, fmt.Sprint(p.TotalRuns), fmt.Sprint(p.CleanRuns), fmt.Sprint(p.AvgBlastRadius)})
-	}
-	v.list(rows)
-}
-
-func tally[K ~string](counts map[K]int) string {
-	var parts []string
-	for _, key := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%d %s", counts[key], strings.ToLower(string(key))))
-	}
-	return strings.Join(parts, ", ")
 }
 
 // Hits prints the matches of a search, and why each is one.

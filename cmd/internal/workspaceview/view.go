@@ -6,13 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
-	"unicode/utf8"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"agentidem/cmd/internal/report"
 )
 
 // maxRows is how long a list in a summary gets.
@@ -43,9 +42,10 @@ func JSON(out io.Writer, value any) error {
 	return encoder.Encode(sorted)
 }
 
-// line prints one line, in which no file's name or content can steer the terminal.
+// line prints one line, in which no file's name or content can steer a terminal
+// or a CI log.
 func (v View) line(format string, args ...any) {
-	fmt.Fprintln(v.Out, strings.TrimRight(escape(fmt.Sprintf(format, args...), "\t"), " "))
+	fmt.Fprintln(v.Out, report.PrintableLines(report.Printable(fmt.Sprintf(format, args...))))
 }
 
 // table prints indented rows with their columns aligned.
@@ -54,13 +54,13 @@ func (v View) table(rows [][]string) {
 	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for _, cell := range row {
-			fmt.Fprint(columns, "\t", escape(cell, ""))
+			fmt.Fprint(columns, "\t", report.Printable(cell))
 		}
 		fmt.Fprintln(columns)
 	}
 	columns.Flush()
 	for row := range strings.Lines(text.String()) {
-		fmt.Fprintln(v.Out, strings.TrimRight(row, " \n"))
+		v.line("%s", strings.TrimSuffix(row, "\n"))
 	}
 }
 
@@ -74,21 +74,6 @@ func (v View) list(rows [][]string) {
 	if len(rows) > maxRows {
 		v.line("  and %d more; --format json lists them all", len(rows)-maxRows)
 	}
-}
-
-// escape spells out each character that is not printable or listed in keep.
-func escape(text, keep string) string {
-	var escaped strings.Builder
-	for text != "" {
-		char, width := utf8.DecodeRuneInString(text)
-		if invalid := char == utf8.RuneError && width == 1; !invalid && (unicode.IsGraphic(char) || strings.ContainsRune(keep, char)) {
-			escaped.WriteString(text[:width])
-		} else {
-			escaped.WriteString(strings.Trim(strconv.QuoteToASCII(text[:width]), `"`))
-		}
-		text = text[width:]
-	}
-	return escaped.String()
 }
 
 // command spells a workspace command so that it can be pasted into a shell.

@@ -67,7 +67,7 @@ func (p project) memory() *Memory { return must(Load(p.Workspace)) }
 func (p project) advise(id string) *Advice { return must(Advise(p.t.Context(), p.Workspace, id)) }
 
 func (p project) pack(task string) string {
-	return must(p.memory().Pack(p.t.Context(), task, DefaultMaxMemories, nil)).Markdown
+	return must(p.memory().Pack(p.t.Context(), task, 4, nil))
 }
 
 func asJSON(value any) string { return string(must(json.Marshal(value))) }

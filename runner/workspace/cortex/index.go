@@ -1,7 +1,6 @@
 package cortex
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -11,30 +10,22 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/google/renameio/v2"
 
-	"agentidem/runner/workspace/cortex/internal/provider"
 	"agentidem/runner/workspace/internal/capsule"
-	"agentidem/runner/workspace/internal/redact"
 	"agentidem/runner/workspace/internal/tree"
 )
 
-// An Embedder is a server with Ollama's embedding API. It has no default address.
+// An Embedder lets a search match by meaning.
 type Embedder struct {
-	Endpoint string
-	Model    string
-	// BatchSize is how many texts go in one request; 0 means 32.
-	BatchSize int
-	// Timeout is for each request; 0 means none.
-	Timeout time.Duration
+	// Model tells this embedder's saved vectors from another's.
+	Model string
+	// Embed returns a vector for each text.
+	Embed func(ctx context.Context, texts []string) ([][]float32, error)
 }
 
-const (
-	defaultBatchSize = 32
-	indexVersion     = 1
-)
+const indexVersion = 1
 
 // An index is only a cache. It is keyed by the hash of what was embedded, so it
 // holds no text, and no vector can stand for a run that has gone or changed.
@@ -44,7 +35,9 @@ type index struct {
 	Vectors       map[string][]float32 `json:"vectors"`
 }
 
-func (m *Memory) indexFile() string { return filepath.Join(m.root, tree.StoreName, "embeddings.json") }
+func (m *Memory) indexFile() string {
+	return filepath.Join(m.workspace.Root(), tree.StoreName, "embeddings.json")
+}
 
 func keyOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
@@ -75,14 +68,20 @@ func (m *Memory) texts() (texts []string) {
 // add embeds the texts that have no vector yet.
 func (ix *index) add(ctx context.Context, e *Embedder, texts []string) error {
 	missing := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(texts))), func(text string) bool { return ix.Vectors[keyOf(text)] != nil })
-	for batch := range slices.Chunk(missing, cmp.Or(max(e.BatchSize, 0), defaultBatchSize)) {
-		vectors, err := provider.Embed(ctx, provider.Config{Endpoint: e.Endpoint, Model: e.Model, Timeout: e.Timeout, Hide: redact.Text}, batch)
-		if err != nil {
-			return err
-		}
-		for i, text := range batch {
-			ix.Vectors[keyOf(text)] = vectors[i]
-		}
+	if len(missing) == 0 {
+		return nil
+	}
+	vectors, err := e.Embed(ctx, missing)
+	switch {
+	case err != nil:
+		return err
+	case len(vectors) != len(missing):
+		return fmt.Errorf("model %q gave %d vectors for %d texts", e.Model, len(vectors), len(missing))
+	case slices.ContainsFunc(vectors, func(v []float32) bool { return len(v) == 0 || len(v) != len(vectors[0]) }):
+		return fmt.Errorf("the vectors of model %q are empty, or differ in length", e.Model)
+	}
+	for i, text := range missing {
+		ix.Vectors[keyOf(text)] = vectors[i]
 	}
 	return nil
 }

@@ -55,18 +55,18 @@ type Memory struct {
 	// Damaged are the IDs of the others, from which nothing is learned.
 	Damaged []string
 
-	root string
+	workspace *workspace.Workspace
 }
 
 // Load reads the memory of a workspace. One with no runs has an empty memory.
 func Load(w *workspace.Workspace) (*Memory, error) {
-	m := &Memory{Damaged: []string{}, root: w.Root()}
+	m := &Memory{Damaged: []string{}, workspace: w}
 	runs, err := w.Runs(0)
 	if err != nil || len(runs) == 0 {
 		return m, err
 	}
 	// One opening of the store serves them all; Inspect would list it for each.
-	store, err := capsule.Open(m.root)
+	store, err := capsule.Open(w.Root())
 	if err != nil {
 		return nil, err
 	}
@@ -104,6 +104,10 @@ func episodeOf(run workspace.Summary, r *workspace.Result) Episode {
 	}
 	return e
 }
+
+// Redact hides what looks like a secret in a text, as is done with all that this
+// package returns.
+func Redact(text string) string { return redact.Text(text) }
 
 func taskOf(task *string) string {
 	if task == nil {

@@ -1,14 +1,10 @@
 package cortex
 
 import (
-	"encoding/json"
-	"io"
+	"context"
 	"math"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -55,19 +51,17 @@ func TestSearchRanksByWordsPathsRecencyAndRisk(t *testing.T) {
 
 func TestMemoryFollowsTheCapsules(t *testing.T) {
 	p := newProject(t, rules)
-	contains(t, p.pack("anything"), "No run has been recorded", "`.env`, `keys/**`")
-	lacks(t, asJSON(p.memory().Stats()), "null")
+	contains(t, p.pack("anything"), "Recorded runs: 0.", "`.env`, `keys/**`")
 
 	p.run("notes", "echo 1 > NOTES")
 	p.run("notes", "echo 2 > NOTES")
 	denied := p.run("secrets", "echo 1 > .env")
-	equal(t, p.memory().Stats().FragilePaths, []FragilePath{{".env", 1, 0}, {"NOTES", 0, 2}})
+	equal(t, p.memory().FragilePaths(), []FragilePath{{".env", 1, 0}, {"NOTES", 0, 2}})
 
 	result := ".agentdiff/store/runs/" + denied + "/result.json"
 	p.write(result, strings.ReplaceAll(p.read(result), `"deny"`, `"allow"`))
-	stats := p.memory().Stats()
-	equal(t, stats.DamagedRuns, []string{denied})
-	equal(t, stats.Outcomes, map[string]int{"REVIEW": 2})
+	equal(t, p.memory().Damaged, []string{denied})
+	equal(t, p.memory().FragilePaths(), []FragilePath{{"NOTES", 0, 2}})
 	contains(t, p.pack("secrets"), "1 with a damaged record")
 	_, err := Advise(t.Context(), p.Workspace, denied)
 	fails(t, err, "is damaged", "result.json", "workspace verify "+denied)
@@ -78,47 +72,30 @@ func TestMemoryFollowsTheCapsules(t *testing.T) {
 	equal(t, p.memory().Damaged, []string{})
 }
 
-// server stands in for Ollama. To it, all texts about money mean the same.
-type server struct {
-	*httptest.Server
-	mu     sync.Mutex
-	bodies []string
-}
+// To this model, all texts about money mean the same.
+type model struct{ texts []string }
 
-func newServer(t *testing.T) *server {
-	s := &server{}
-	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body := must(io.ReadAll(r.Body))
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.bodies = append(s.bodies, string(body))
-		var request struct{ Input []string }
-		_ = json.Unmarshal(body, &request)
-		var vectors [][]int
-		for _, text := range request.Input {
-			if strings.Contains(text, "refund") || strings.Contains(text, "money") {
-				vectors = append(vectors, []int{3, 0})
-			} else {
-				vectors = append(vectors, []int{0, 2})
-			}
+func (m *model) embed(_ context.Context, texts []string) (vectors [][]float32, _ error) {
+	m.texts = append(m.texts, texts...)
+	for _, text := range texts {
+		if strings.Contains(text, "refund") || strings.Contains(text, "money") {
+			vectors = append(vectors, []float32{3, 0})
+		} else {
+			vectors = append(vectors, []float32{0, 2})
 		}
-		_, _ = io.WriteString(w, asJSON(map[string]any{"embeddings": vectors, "message": map[string]string{"content": "Done."}}))
-	}))
-	t.Cleanup(s.Close)
-	return s
+	}
+	return vectors, nil
 }
 
-// took returns the requests since it was last called.
-func (s *server) took() (bodies []string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	bodies, s.bodies = s.bodies, nil
-	return bodies
+// took returns the texts that were embedded since it was last called.
+func (m *model) took() (texts []string) {
+	texts, m.texts = m.texts, nil
+	return texts
 }
 
 func TestEmbeddings(t *testing.T) {
-	p, s := newProject(t, rules), newServer(t)
-	embedder := &Embedder{Endpoint: s.URL, Model: "tiny", BatchSize: 1}
+	p, s := newProject(t, rules), &model{}
+	embedder := &Embedder{"tiny", s.embed}
 	search := func() ([]Hit, error) { return p.memory().Search(t.Context(), "money", 5, embedder) }
 	const file = ".agentdiff/embeddings.json"
 	p.run("refund", "true")
@@ -133,7 +110,7 @@ func TestEmbeddings(t *testing.T) {
 	hits := must(search())
 	equal(t, tasksOf(hits), []string{"refund"})
 	equal(t, math.Round(hits[0].Score*1e4), 5525) // 0.48 + 0.07 + 0.05 × 0.05
-	equal(t, s.took(), []string{`{"input":["money"],"model":"tiny"}`})
+	equal(t, s.took(), []string{"money"})
 
 	p.run("refund again", "true")
 	equal(t, tasksOf(must(search())), []string{"refund again", "refund"})
@@ -142,7 +119,10 @@ func TestEmbeddings(t *testing.T) {
 	must(search())
 	equal(t, len(s.took()), 4)
 
-	fails(t, p.memory().Index(t.Context(), &Embedder{Model: "tiny"}), "must be a URL")
+	for want, vectors := range map[string][][]float32{"gave 1 vectors for 3": {{1}}, "empty": {{}, {}, {}}, "differ": {{1}, {1}, {1, 2}}} {
+		unfit := func(context.Context, []string) ([][]float32, error) { return vectors, nil }
+		fails(t, p.memory().Index(t.Context(), &Embedder{"tiny", unfit}), want)
+	}
 	equal(t, p.read(file), frozen)
 	embedder.Model = "tiny"
 	for text, want := range map[string]string{

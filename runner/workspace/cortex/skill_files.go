@@ -55,10 +55,8 @@ func (s *Skill) save(root string) error {
 }
 
 // Skills lists the cards by name, and the Markdown files beside them that are none.
-func Skills(w *workspace.Workspace) ([]Skill, []workspace.Problem, error) { return skillsIn(w.Root()) }
-
-func skillsIn(root string) (skills []Skill, unreadable []workspace.Problem, err error) {
-	skills = []Skill{}
+func Skills(w *workspace.Workspace) (skills []Skill, unreadable []workspace.Problem, err error) {
+	skills, root := []Skill{}, w.Root()
 	entries, err := os.ReadDir(filepath.Join(root, skillsFolder))
 	if errors.Is(err, fs.ErrNotExist) {
 		return skills, nil, nil

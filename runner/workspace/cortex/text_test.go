@@ -12,28 +12,24 @@ import (
 )
 
 func TestNoSecretLeavesTheCapsule(t *testing.T) {
-	p, s := newProject(t, rules), newServer(t)
+	p, s := newProject(t, rules), &model{}
 	const key = "sk-proj-Q7vK2mXw9LpR4tZs"
 	task := "deploy with " + key + " and " + secretInEnvironment
 	id := p.run(task, `echo file-contents > .env; touch "src/$2" "$2"`, "bare-argument", key)
-	embedder := &Embedder{Endpoint: s.URL, Model: "tiny"}
+	embedder := &Embedder{"tiny", s.embed}
 	m := p.memory()
 	if err := m.Index(t.Context(), embedder); err != nil {
 		t.Fatal(err)
 	}
 	skill := must(GenerateSkill(p.Workspace, id, task))
-	answer := must(Ask(t.Context(), p.Workspace, Question{
-		Task: task, Provider: "ollama-api", Model: "tiny", Endpoint: s.URL, Memory: m, MaxMemories: 1, Embedder: embedder,
-	}))
-	equal(t, answer.TaskRedacted, true)
 	hits := must(m.Search(t.Context(), task, 1, embedder))
 	requests := s.took()
-	equal(t, len(requests), 4)
+	equal(t, len(requests), 2)
 	for _, text := range append(requests, p.pack(task), skill.File(), p.read(skill.File()), asJSON(hits), p.advise(id).RepairDirective) {
 		contains(t, text, "deploy")
 		lacks(t, strings.ToLower(text), strings.ToLower(key[8:]), secretInEnvironment, "file-contents", "bare-argument")
 	}
-	lacks(t, asJSON(m.Stats()), key)
+	lacks(t, asJSON(m.FragilePaths()), key)
 }
 
 func render(markdown string) string {

@@ -2,8 +2,8 @@ package provider
 
 import (
 	"cmp"
-	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 )
@@ -12,8 +12,8 @@ type object = map[string]any
 
 // An api is what differs between the providers' HTTP interfaces.
 type api struct {
-	// base is the URL that the provider's own SDK would use.
-	base                     func() string
+	// endpoint is the URL that the provider's own SDK would use.
+	endpoint                 func() string
 	path, keyVariable, model string
 	header                   http.Header
 	request                  func(c Config, system, task string) object
@@ -27,8 +27,8 @@ const anthropicMaxTokens = 8192
 
 var apis = map[string]*api{
 	"openai-api": {
-		base: func() string { return cmp.Or(os.Getenv("OPENAI_BASE_URL"), "https://api.openai.com/v1") },
-		path: "/v1/responses", keyVariable: "OPENAI_API_KEY", model: "gpt-5.5",
+		endpoint: func() string { return baseURL("OPENAI_BASE_URL", "https://api.openai.com/v1") + "/responses" },
+		path:     "/v1/responses", keyVariable: "OPENAI_API_KEY", model: "gpt-5.5",
 		request: func(c Config, system, task string) object {
 			body := object{"model": c.Model, "instructions": system, "input": task}
 			if c.PreviousResponseID != "" {
@@ -39,8 +39,8 @@ var apis = map[string]*api{
 		newResponse: func() response { return &openAIResponse{} },
 	},
 	"anthropic-api": {
-		base: func() string { return cmp.Or(os.Getenv("ANTHROPIC_BASE_URL"), "https://api.anthropic.com") },
-		path: "/v1/messages", keyVariable: "ANTHROPIC_API_KEY", model: "claude-sonnet-5-6",
+		endpoint: func() string { return baseURL("ANTHROPIC_BASE_URL", "https://api.anthropic.com") + "/v1/messages" },
+		path:     "/v1/messages", keyVariable: "ANTHROPIC_API_KEY", model: "claude-sonnet-5-6",
 		header: http.Header{"Anthropic-Version": {"2026-10-21"}},
 		request: func(c Config, system, task string) object {
 			return object{"model": c.Model, "max_tokens": anthropicMaxTokens, "system": system, "messages": []object{{"role": "user", "content": task}}}
@@ -48,7 +48,7 @@ var apis = map[string]*api{
 		newResponse: func() response { return &anthropicResponse{} },
 	},
 	"ollama-api": {
-		base: ollamaBase, path: "/api/chat",
+		endpoint: func() string { return ollamaBase() + "/api/chat" }, path: "/api/chat",
 		request: func(c Config, system, task string) object {
 			return object{"model": c.Model, "stream": false, "messages": []object{{"role": "system", "content": system}, {"role": "user", "content": task}}}
 		},
@@ -56,16 +56,21 @@ var apis = map[string]*api{
 	},
 }
 
+func baseURL(variable, fallback string) string {
+	return strings.TrimSuffix(cmp.Or(strings.TrimSpace(os.Getenv(variable)), fallback), "/")
+}
+
 // ollamaBase reads OLLAMA_HOST, which may lack both the scheme and the port.
 func ollamaBase() string {
-	host := cmp.Or(os.Getenv("OLLAMA_HOST"), "127.0.0.1")
-	if strings.Contains(host, "://") {
-		return host
+	given := baseURL("OLLAMA_HOST", "127.0.0.1")
+	base, err := url.Parse("http://" + given)
+	if err != nil || strings.Contains(given, "://") {
+		return given
 	}
-	if _, _, err := net.SplitHostPort(host); err != nil {
-		host += ":11434"
+	if base.Port() == "" {
+		base.Host += ":11434"
 	}
-	return "http://" + host
+	return base.String()
 }
 
 // content has the fields of answers and refusals, which other kinds of block lack.

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"net/http"
@@ -24,10 +25,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func unchanged(text string) string { return text }
-
 func ask(t *testing.T, name string, config Config) (Reply, error) {
-	config.Hide = unchanged
 	client, err := New(name, config)
 	if err != nil {
 		return Reply{}, err
@@ -92,6 +90,7 @@ func TestRequestsAndReplies(t *testing.T) {
 		c.config.Model, c.config.Endpoint = "m", serve(t, func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			equal(t, r.Method+" "+r.Header.Get("Content-Type"), "POST application/json")
+			body = bytes.Replace(body, []byte(instructions+`\n\n`), nil, 1)
 			equal(t, strings.Join([]string{r.URL.Path, r.Header.Get("Authorization"), r.Header.Get("Anthropic-Version"), string(body)}, " "), c.request)
 			replying(200, c.reply)(w, r)
 		})
@@ -138,23 +137,28 @@ func TestTimeouts(t *testing.T) {
 		_, err := ask(t, name, Config{Model: "m", Executable: script(t, "sleep 600"), Timeout: brief})
 		fails(t, err, name+": timed out")
 	}
-	_, err := Embed(t.Context(), Config{Endpoint: silent, Timeout: brief}, []string{"a"})
+	_, err := Embedder(Config{Endpoint: silent, Timeout: brief}, 1).Embed(t.Context(), []string{"a"})
 	fails(t, err, "embeddings: timed out")
 }
 
 func TestEndpoints(t *testing.T) {
-	for _, c := range [][3]string{
-		{"http://h.test/", "", "http://h.test/v1/responses"},
-		{"http://h.test/x/v1/", "", "http://h.test/x/v1/responses"},
-		{"http://h.test/own?v=1", "http://base.test", "http://h.test/own?v=1"},
-		{"", "http://base.test/gateway", "http://base.test/gateway/v1/responses"},
+	for given, want := range map[string]string{
+		"http://h.test/": "http://h.test/v1/responses", "http://h.test/x/v1/": "http://h.test/x/v1/responses", "http://h.test/own?v=1": "http://h.test/own?v=1",
 	} {
-		endpoint, _ := endpointOf(c[0], c[1], "/v1/responses")
-		equal(t, endpoint.String(), c[2])
+		endpoint, _ := endpointOf(given, "/v1/responses")
+		equal(t, endpoint.String(), want)
 	}
-	for host, want := range map[string]string{"h.test": "http://h.test:11434", "h.test:1": "http://h.test:1", "https://h.test": "https://h.test"} {
-		t.Setenv("OLLAMA_HOST", host)
-		equal(t, ollamaBase(), want)
+	// The variables mean what they do to each provider's own SDK.
+	for _, c := range [][4]string{
+		{"openai-api", "OPENAI_BASE_URL", "http://h.test/gateway/", "http://h.test/gateway/responses"},
+		{"anthropic-api", "ANTHROPIC_BASE_URL", " http://h.test/gateway\n", "http://h.test/gateway/v1/messages"},
+		{"ollama-api", "OLLAMA_HOST", "h.test", "http://h.test:11434/api/chat"},
+		{"ollama-api", "OLLAMA_HOST", "h.test:1", "http://h.test:1/api/chat"},
+		{"ollama-api", "OLLAMA_HOST", "h.test/gateway", "http://h.test:11434/gateway/api/chat"},
+		{"ollama-api", "OLLAMA_HOST", "https://h.test", "https://h.test/api/chat"},
+	} {
+		t.Setenv(c[1], c[2])
+		equal(t, apis[c[0]].endpoint(), c[3])
 	}
 }
 
@@ -180,11 +184,19 @@ func TestMistakesAreRefusedBeforeAnyRequest(t *testing.T) {
 	}
 }
 
-func TestEmbedRefusesVectorsThatDoNotFit(t *testing.T) {
-	for reply, want := range map[string]string{`{}`: "has 0 vectors", `{"embeddings": [[], []]}`: "empty", `{"embeddings": [[1], [1, 2]]}`: "differ"} {
-		_, err := Embed(t.Context(), Config{Endpoint: serve(t, replying(200, reply))}, []string{"a", "b"})
-		fails(t, err, want)
-	}
+func TestEmbeddingsGoInBatches(t *testing.T) {
+	requests := make(chan string, 9)
+	endpoint := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		requests <- r.URL.Path + " " + string(body)
+		replying(200, `{"embeddings": [[1]`+strings.Repeat(", [2]", 2-len(requests))+`]}`)(w, r)
+	})
+	vectors, err := Embedder(Config{Endpoint: endpoint, Model: "m"}, 2).Embed(t.Context(), []string{"a", "b", "c"})
+	equal(t, err, nil)
+	equal(t, vectors, [][]float32{{1}, {2}, {1}})
+	equal(t, []string{<-requests, <-requests}, []string{`/api/embed {"input":["a","b"],"model":"m"}`, `/api/embed {"input":["c"],"model":"m"}`})
+	_, err = Embedder(Config{}, 1).Embed(t.Context(), []string{"a"})
+	fails(t, err, "must be a URL")
 }
 
 func script(t *testing.T, body string) string {
@@ -204,7 +216,7 @@ func TestCLIs(t *testing.T) {
 	} {
 		reply, err := ask(t, name, Config{Model: "m", Executable: echo, Dir: filepath.Dir(echo)})
 		equal(t, err, nil)
-		equal(t, reply.Text, args+"\ncli\nthe pack\n\n# Task\n\nthe task")
+		equal(t, reply.Text, args+"\ncli\n"+instructions+"\n\nthe pack\n\n# Task\n\nthe task")
 		for body, want := range map[string]string{"true": "reply is empty", "echo not logged in >&2; exit 7": `(exit status 7): "not logged in"`} {
 			_, err := ask(t, name, Config{Model: "m", Executable: script(t, body)})
 			fails(t, err, want)
@@ -216,7 +228,7 @@ func TestCLIs(t *testing.T) {
 
 func TestAnInterruptStopsACLIsChildren(t *testing.T) {
 	dir := t.TempDir()
-	client, _ := New("codex-cli", Config{Executable: script(t, "sleep 600 > pipe & wait"), Dir: dir, Hide: unchanged})
+	client, _ := New("codex-cli", Config{Executable: script(t, "sleep 600 > pipe & wait"), Dir: dir})
 	if err := syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"agentidem/runner/workspace/cortex"
 )
 
 const (
@@ -20,21 +22,24 @@ const (
 
 var errTooLong = fmt.Errorf("the reply is longer than %d MiB", maxReplyBytes>>20)
 
-// Config says how to reach a provider. Only Hide is required.
+// Config says how to reach a provider. Each field is one of the command's flags.
 type Config struct {
 	Model, Endpoint, APIKeyEnv, PreviousResponseID string
 	Executable, Dir                                string
 	Timeout                                        time.Duration
-	// Hide takes the secrets out of a text.
-	Hide func(string) string
 }
 
 // A Reply is a provider's answer.
 type Reply struct {
-	Text, Provider, Model string
-	ID                    *string
-	Usage                 map[string]any
-	Truncated             bool
+	Text     string `json:"text"`
+	Provider string `json:"provider"`
+	// Model is empty where a CLI chose it.
+	Model string `json:"model"`
+	// ID is nil, and Usage is empty, where the provider gives none.
+	ID    *string        `json:"response_id"`
+	Usage map[string]any `json:"usage"`
+	// Truncated is true if the model was stopped before it had finished.
+	Truncated bool `json:"truncated"`
 }
 
 // A Client is a provider whose settings have been checked.
@@ -70,8 +75,12 @@ func New(name string, config Config) (*Client, error) {
 	return c, nil
 }
 
-// Ask sends one request. A reply without text is an error.
-func (c *Client) Ask(ctx context.Context, system, task string) (reply Reply, err error) {
+const instructions = "Answer the task for this software project. Change no file: your answer is read first, and acted on later."
+
+// Ask sends one request, with no retry. The context pack may be empty. A reply
+// without text is an error.
+func (c *Client) Ask(ctx context.Context, pack, task string) (reply Reply, err error) {
+	system := strings.TrimSpace(instructions + "\n\n" + c.withoutKey(pack))
 	err = c.attempt(ctx, func(ctx context.Context) error {
 		if reply, err = c.send(ctx, system, task); err != nil || strings.TrimSpace(reply.Text) != "" {
 			return err
@@ -80,7 +89,7 @@ func (c *Client) Ask(ctx context.Context, system, task string) (reply Reply, err
 		}
 		return errors.New("the reply is empty")
 	})
-	reply.Text, reply.Provider, reply.Model = c.WithoutKey(reply.Text), c.name, cmp.Or(reply.Model, c.config.Model)
+	reply.Text, reply.Provider, reply.Model = c.withoutKey(reply.Text), c.name, cmp.Or(reply.Model, c.config.Model)
 	if reply.Usage == nil {
 		reply.Usage = map[string]any{}
 	}
@@ -100,8 +109,8 @@ func (c *Client) attempt(ctx context.Context, request func(context.Context) erro
 	return nil
 }
 
-// WithoutKey hides the key in a text, whatever the name of its variable.
-func (c *Client) WithoutKey(text string) string {
+// withoutKey hides the key in a text, whatever the name of its variable.
+func (c *Client) withoutKey(text string) string {
 	if len(c.key) < shortestKey {
 		return text
 	}
@@ -109,7 +118,7 @@ func (c *Client) WithoutKey(text string) string {
 }
 
 // Hide hides the key and every other secret in a text.
-func (c *Client) Hide(text string) string { return c.config.Hide(c.WithoutKey(text)) }
+func (c *Client) Hide(text string) string { return cortex.Redact(c.withoutKey(text)) }
 
 // quote makes a provider's own words fit for an error message.
 func (c *Client) quote(text string) string {

@@ -13,7 +13,10 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"slices"
 	"strings"
+
+	"agentidem/runner/workspace/cortex"
 )
 
 // httpClient follows no redirect, which would take the key and the pack to a
@@ -24,7 +27,7 @@ func (c *Client) useAPI(a *api) error {
 	if c.config.Executable != "" {
 		return errors.New("an API takes no --executable")
 	}
-	endpoint, err := endpointOf(c.config.Endpoint, a.base(), a.path)
+	endpoint, err := endpointOf(cmp.Or(c.config.Endpoint, a.endpoint()), a.path)
 	if err != nil {
 		return err
 	}
@@ -52,17 +55,16 @@ func missingKey(variable string) error {
 	return fmt.Errorf("there is no API key in %s: set it, or name another variable with --api-key-env", variable)
 }
 
-// endpointOf takes the URL that was given, or else a base. A base, and a URL that
-// stops short of the API's own path, get the rest of that path.
-func endpointOf(given, base, apiPath string) (*url.URL, error) {
-	endpoint, err := url.Parse(cmp.Or(given, base))
+// endpointOf gives a URL that stops short of the API's own path the rest of it.
+func endpointOf(given, apiPath string) (*url.URL, error) {
+	endpoint, err := url.Parse(given)
 	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
 		return nil, errors.New("the endpoint must be a URL that starts with http:// or https://")
 	}
 	switch start := strings.TrimSuffix(endpoint.Path, "/"); {
 	case strings.HasSuffix(start, path.Dir(apiPath)):
 		endpoint.Path = start + "/" + path.Base(apiPath)
-	case start == "" || given == "":
+	case start == "":
 		endpoint.Path = start + apiPath
 	}
 	return endpoint, nil
@@ -114,27 +116,24 @@ func complaintIn(data []byte) string {
 	return message
 }
 
-// Embed returns a vector for each text, from a server with Ollama's API.
-func Embed(ctx context.Context, config Config, texts []string) ([][]float32, error) {
+// Embedder returns a server with Ollama's API, which has no default address. It
+// is sent at most batchSize texts at a time.
+func Embedder(config Config, batchSize int) *cortex.Embedder {
 	c := &Client{config: config, name: "embeddings"}
-	var body struct{ Embeddings [][]float32 }
-	err := c.attempt(ctx, func(ctx context.Context) error {
-		endpoint, err := endpointOf(config.Endpoint, "", "/api/embed")
+	return &cortex.Embedder{Model: config.Model, Embed: func(ctx context.Context, texts []string) (vectors [][]float32, err error) {
+		endpoint, err := endpointOf(config.Endpoint, "/api/embed")
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if err := c.post(ctx, endpoint, http.Header{}, object{"model": config.Model, "input": texts}, &body); err != nil {
-			return err
-		}
-		if len(body.Embeddings) != len(texts) {
-			return fmt.Errorf("the reply has %d vectors, and should have %d", len(body.Embeddings), len(texts))
-		}
-		for _, vector := range body.Embeddings {
-			if len(vector) == 0 || len(vector) != len(body.Embeddings[0]) {
-				return errors.New("the vectors in the reply are empty, or differ in length")
+		for batch := range slices.Chunk(texts, batchSize) {
+			var body struct{ Embeddings [][]float32 }
+			if err := c.attempt(ctx, func(ctx context.Context) error {
+				return c.post(ctx, endpoint, http.Header{}, object{"model": config.Model, "input": batch}, &body)
+			}); err != nil {
+				return nil, err
 			}
+			vectors = append(vectors, body.Embeddings...)
 		}
-		return nil
-	})
-	return body.Embeddings, err
+		return vectors, nil
+	}}
 }
