@@ -10,8 +10,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
+	"reflect"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -43,6 +44,16 @@ type commands struct {
 	Version    versionCmd    `cmd:"" help:"Print the version."`
 }
 
+// grammarFor returns only the named command, where that will do: reading the
+// tags of all of them takes as long as a case does.
+func grammarFor(name string) any {
+	field, found := reflect.TypeFor[commands]().FieldByNameFunc(func(field string) bool { return strings.ToLower(field) == name })
+	if !found || field.Type == reflect.TypeFor[completionCmd]() {
+		return &commands{}
+	}
+	return reflect.New(reflect.StructOf([]reflect.StructField{field})).Interface()
+}
+
 // invocation is what a command gets from its caller.
 type invocation struct {
 	ctx    context.Context // ends at the first Ctrl-C or SIGTERM
@@ -60,9 +71,7 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func main() {
-	// Never touched, this takes no memory. It keeps a small heap from being
-	// collected after every case or two, and does next to nothing to a large one.
-	defer runtime.KeepAlive(make([]byte, 12<<20))
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	code := run(os.Args[1:], &invocation{ctx: ctx, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr})
 	stop()
@@ -83,7 +92,7 @@ func run(args []string, in *invocation) int {
 		args = []string{"version"}
 	}
 	helped := false
-	parser := kong.Must(&commands{},
+	parser := kong.Must(grammarFor(args[0]),
 		kong.Name("agentidem"),
 		kong.Description("Find side effects that happen twice or go missing when an agent is retried, killed, run twice or loses a reply."),
 		kong.Writers(in.stdout, in.stderr),
