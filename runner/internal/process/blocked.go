@@ -2,6 +2,7 @@ package process
 
 import (
 	"encoding/binary"
+	"fmt"
 	"maps"
 	"net"
 	"net/netip"
@@ -27,25 +28,34 @@ type blockedLog struct {
 	excused map[uint16]*net.TCPListener
 }
 
+func newBlockedLog() *blockedLog {
+	return &blockedLog{refused: map[netip.AddrPort]bool{}, asked: map[string]bool{}, excused: map[uint16]*net.TCPListener{}}
+}
+
 func (e *enclosure) watchRefusals() error {
-	b := &e.blocked
-	b.refused, b.asked, b.excused = map[netip.AddrPort]bool{}, map[string]bool{}, map[uint16]*net.TCPListener{}
+	b := e.blocked
 	for _, network := range []string{"ip4:6", "ip6:6"} { // 6 is TCP
 		ipv4 := network == "ip4:6"
-		conn, err := e.listenPacket(network, "")
+		tap, err := e.openTap(network, ipv4)
 		if err != nil && !ipv4 {
 			break // IPv6 may be switched off
 		} else if err != nil {
-			return err
-		}
-		tap := conn.(*net.IPConn)
-		if control(tap, func(fd int) { err = keepOnlyRefusals(fd, ipv4) }); err != nil {
-			return err
+			return fmt.Errorf("watch for blocked connections: %w", err)
 		}
 		b.taps = append(b.taps, tap)
 		go b.follow(tap)
 	}
 	return nil
+}
+
+func (e *enclosure) openTap(network string, ipv4 bool) (*net.IPConn, error) {
+	conn, err := e.listenPacket(network, "")
+	if err != nil {
+		return nil, err
+	}
+	tap := conn.(*net.IPConn)
+	control(tap, func(fd int) { err = keepOnlyRefusals(fd, ipv4) })
+	return tap, err
 }
 
 // follow drains a tap until it is closed, so that its buffer never overflows.

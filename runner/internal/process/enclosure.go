@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const lookupLimit = 5 * time.Second
@@ -21,7 +23,7 @@ var lookupHost = net.DefaultResolver.LookupNetIP
 // connections, answers name lookups and notes what is refused.
 type enclosure struct {
 	keeper  *Keeper
-	blocked blockedLog
+	blocked *blockedLog
 	ctx     context.Context
 	close   context.CancelFunc // closes every socket
 }
@@ -52,12 +54,18 @@ func parseAllowed(entries []string) ([]destination, error) {
 }
 
 func (k *Keeper) enclose(allowed []destination) error {
-	e := &enclosure{keeper: k}
+	e := &enclosure{keeper: k, blocked: newBlockedLog()}
 	e.ctx, e.close = context.WithCancel(context.Background())
 	k.enclosure = e
-	if err := e.watchRefusals(); err != nil {
-		return fmt.Errorf("watch for blocked connections: %w", err)
-	}
+	// Each socket is an exchange with the helper, and a job waits for all of them.
+	var opening errgroup.Group
+	opening.Go(e.watchRefusals)
+	opening.Go(func() error { return e.admit(allowed) })
+	return opening.Wait()
+}
+
+// admit relays the allowed destinations, and makes their names the only ones that exist.
+func (e *enclosure) admit(allowed []destination) error {
 	names := map[string][]netip.Addr{}
 	relayed := map[netip.AddrPort]bool{}
 	for _, d := range allowed {

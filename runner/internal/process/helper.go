@@ -80,7 +80,7 @@ func (h *helper) serve() {
 		case opStart:
 			h.start(request)
 		case opTryPort:
-			listener, err := net.Listen("tcp", request.Address)
+			listener, err := listenTCP(request.Address)
 			if err == nil {
 				listener.Close()
 			}
@@ -164,7 +164,7 @@ func (h *helper) openSocket(request message) {
 	var err error
 	switch request.Op {
 	case opListen:
-		socket, err = net.Listen(request.Network, request.Address)
+		socket, err = listenTCP(request.Address)
 	case opListenPacket:
 		socket, err = net.ListenPacket(request.Network, request.Address)
 	default:

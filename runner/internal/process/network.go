@@ -47,14 +47,21 @@ func (k *Keeper) listen(address string) (*net.TCPListener, error) {
 	var listener net.Listener
 	var err error
 	if k.enclosure == nil {
-		listener, err = net.Listen("tcp", address)
+		listener, err = listenTCP(address)
 	} else {
-		listener, err = socketInside(context.Background(), k, message{Op: opListen, Network: "tcp", Address: address}, net.FileListener)
+		listener, err = socketInside(context.Background(), k, message{Op: opListen, Address: address}, net.FileListener)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return listener.(*net.TCPListener), nil
+}
+
+// listenTCP goes without Multipath TCP, which is Go's default and slows every accept.
+func listenTCP(address string) (net.Listener, error) {
+	var config net.ListenConfig
+	config.SetMultipathTCP(false)
+	return config.Listen(context.Background(), "tcp", address)
 }
 
 // Dial connects as one of the keeper's processes would, so it reaches their
