@@ -27,12 +27,16 @@ var buildAgent = sync.OnceValues(func() (_ string, err error) {
 	if agentDir, err = os.MkdirTemp("", "agent"); err != nil {
 		return "", err
 	}
-	path := filepath.Join(agentDir, "agent")
-	if output, err := exec.Command("go", "build", "-o", path, "./testdata/agent").CombinedOutput(); err != nil {
+	return buildInto(agentDir, "./testdata/agent")
+})
+
+func buildInto(dir, source string) (string, error) {
+	path := filepath.Join(dir, filepath.Base(source))
+	if output, err := exec.Command("go", "build", "-o", path, source).CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
 	}
 	return path, nil
-})
+}
 
 const testServices = `
 services:
@@ -51,7 +55,11 @@ func scenarioOf(t testing.TB, body string) *spec.Scenario {
 		t.Fatal(err)
 	}
 	text := "version: 1" + testServices + strings.ReplaceAll(body, "AGENT ", agent+" ")
-	scenario, err := spec.Parse(filepath.Join(t.TempDir(), "test.yaml"), []byte(text))
+	path := filepath.Join(t.TempDir(), "test.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	scenario, err := spec.Parse(path, []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}

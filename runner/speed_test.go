@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -43,29 +44,51 @@ func safeTest(b *testing.B, options Options, scenarios ...*spec.Scenario) func()
 	}
 }
 
+// commandLine returns a function that runs "agentidem test" on a scenario, and checks its exit code.
+func commandLine(b *testing.B, exitCode int, scenario *spec.Scenario, flags ...string) func() *os.ProcessState {
+	binary, err := buildInto(b.TempDir(), "../cmd/agentidem")
+	if err != nil {
+		b.Fatal(err)
+	}
+	return func() *os.ProcessState {
+		command := exec.Command(binary, append([]string{"test", scenario.File}, flags...)...)
+		if output, err := command.CombinedOutput(); command.ProcessState.ExitCode() != exitCode {
+			b.Fatalf("%v: %.2000s", err, output)
+		}
+		return command.ProcessState
+	}
+}
+
 // BenchmarkOverhead compares a suite with starting its agent as often against a
 // plain server, each start making as many calls as it did in the suite.
 func BenchmarkOverhead(b *testing.B) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(w, r.Body)
+	}))
+	defer server.Close()
 	for _, c := range []struct{ writes, depth int }{{1, 1}, {1, 2}, {30, 1}} {
-		b.Run(fmt.Sprintf("writes=%d,depth=%d", c.writes, c.depth), func(b *testing.B) {
-			scenario := scenarioOf(b, fmt.Sprintf("targets: {a: AGENT key=k loop=%d}\ndepth: %d", c.writes, c.depth))
-			starts := callsOfEachStart(b, scenario)
-			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				_, _ = io.Copy(w, r.Body)
-			}))
-			defer server.Close()
-			agent, _ := buildAgent()
-			ratio(b, "x-bare-starts", safeTest(b, Options{Jobs: 1}, scenario), func() {
-				for _, calls := range starts {
-					command := exec.Command(agent, "key=k", fmt.Sprint("loop=", calls))
-					command.Env = append(os.Environ(), "API_URL="+server.URL)
-					if output, err := command.CombinedOutput(); err != nil {
-						b.Fatal(err, output)
-					}
-				}
-			})
-			b.ReportMetric(float64(len(starts)), "starts")
+		scenario := scenarioOf(b, fmt.Sprintf("targets: {a: AGENT key=k loop=%d}\ndepth: %d", c.writes, c.depth))
+		starts := callsOfEachStart(b, scenario)
+		bare := func() { startAll(b, starts, server.URL) }
+		name := fmt.Sprintf("writes=%d,starts=%d", c.writes, len(starts))
+		b.Run(name+"/suite", func(b *testing.B) {
+			ratio(b, "x-bare-starts", safeTest(b, Options{Jobs: 1}, scenario), bare)
 		})
+		b.Run(name+"/binary", func(b *testing.B) {
+			test := commandLine(b, 0, scenario, "--jobs=1")
+			ratio(b, "x-bare-starts", func() { test() }, bare)
+		})
+	}
+}
+
+func startAll(b *testing.B, starts []int, url string) {
+	agent, _ := buildAgent()
+	for _, calls := range starts {
+		command := exec.Command(agent, "key=k", fmt.Sprint("loop=", calls))
+		command.Env = append(os.Environ(), "API_URL="+url)
+		if output, err := command.CombinedOutput(); err != nil {
+			b.Errorf("%v: %s", err, output)
+		}
 	}
 }
 
@@ -118,7 +141,7 @@ func BenchmarkWaitingTargets(b *testing.B) {
 }
 
 // manyCases has n cases of one write each, 100 for each matrix row.
-func manyCases(b *testing.B, n int) *spec.Scenario {
+func manyCases(b *testing.B, n int, steps string) *spec.Scenario {
 	rows := make([]string, n/100)
 	for i := range rows {
 		rows[i] = fmt.Sprint(i)
@@ -127,8 +150,8 @@ func manyCases(b *testing.B, n int) *spec.Scenario {
 	for i := range statuses {
 		statuses[i] = fmt.Sprint(500 + i)
 	}
-	return scenarioOf(b, fmt.Sprintf("targets: {a: AGENT tries=2 key=k post=refunds}\nmatrix: {row: [%s]}\nfaults: [lost_ack: {times: 1, as: [%s]}]",
-		strings.Join(rows, ","), strings.Join(statuses, ",")))
+	return scenarioOf(b, fmt.Sprintf("targets: {a: AGENT tries=2 %s}\nmatrix: {row: [%s]}\nfaults: [lost_ack: {times: 1, as: [%s]}]",
+		steps, strings.Join(rows, ","), strings.Join(statuses, ",")))
 }
 
 func BenchmarkTenTimes(b *testing.B) {
@@ -137,7 +160,8 @@ func BenchmarkTenTimes(b *testing.B) {
 		ratio(b, "x-time", safeTest(b, Options{}, slices.Repeat(one, 200)...), safeTest(b, Options{}, slices.Repeat(one, 20)...))
 	})
 	b.Run("cases", func(b *testing.B) {
-		ratio(b, "x-time", safeTest(b, Options{}, manyCases(b, 3000)), safeTest(b, Options{}, manyCases(b, 300)))
+		const steps = "key=k post=refunds"
+		ratio(b, "x-time", safeTest(b, Options{}, manyCases(b, 3000, steps)), safeTest(b, Options{}, manyCases(b, 300, steps)))
 	})
 	b.Run("operations", func(b *testing.B) {
 		const body = "faults: [duplicate_delivery]\ntargets: {a: AGENT key=k loop=%d}"
@@ -145,15 +169,16 @@ func BenchmarkTenTimes(b *testing.B) {
 	})
 }
 
-// BenchmarkMemory reports the peak of the whole process, so run it alone.
+// BenchmarkMemory reports the binary's peak over 100,000 cases, with its reports
+// written. They are all unsafe, which costs most: each keeps a finding and a trace.
 func BenchmarkMemory(b *testing.B) {
-	for b.Loop() {
-		safeTest(b, Options{}, manyCases(b, 100_000))()
-	}
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		b.Fatal(err)
-	}
+	reports := b.TempDir()
+	test := commandLine(b, 1, manyCases(b, 100_000, "post=refunds"),
+		"--out", filepath.Join(reports, "report.json"), "--junit", filepath.Join(reports, "junit.xml"))
 	perMiB := map[string]float64{"linux": 1 << 10, "darwin": 1 << 20}[runtime.GOOS]
-	b.ReportMetric(float64(usage.Maxrss)/perMiB, "peak-MiB")
+	var peak int64
+	for b.Loop() {
+		peak = max(peak, test().SysUsage().(*syscall.Rusage).Maxrss)
+	}
+	b.ReportMetric(float64(peak)/perMiB, "peak-MiB")
 }
