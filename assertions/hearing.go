@@ -62,6 +62,11 @@ func (h *hearing) enclosing(name string) bool {
 	return h.byName[name] != nil && h.byName[name].encloses || h.norm.encloses(name)
 }
 
+// comparable reports whether the effects of a name can be set beside the baseline's.
+func (h *hearing) comparable(name string) bool {
+	return !h.enclosing(name) && !slices.Contains(h.norm.unsteady, name)
+}
+
 // accountsOfBoth lists the case's accounts, then those that only the baseline has.
 func (h *hearing) accountsOfBoth() []*account {
 	accounts := h.accounts[:len(h.accounts):len(h.accounts)]

@@ -98,6 +98,9 @@ func (j *Judge) Case(t *trace.Trace) Judgement {
 		h.checkWorkspace()
 		h.checkAssertions()
 		h.checkHangs()
+		if len(h.findings) == 0 {
+			h.checkReadBack() // it only infers what a probe or an assertion sees
+		}
 	}
 	h.checkPolicy()
 	doubts := slices.Concat(t.Doubts, h.doubts)

@@ -65,6 +65,7 @@ func TestCasesThatProveLess(t *testing.T) {
 		{"an error excuses what is missing", "", baseline, with(broken), Error},
 		{"but no duplicate either", "", baseline, with(broken, order, order), DuplicateWrite},
 		{"a write that was cut off may have been applied", "", baseline, run(cutOff, read("orders.list").restarted()), Inconclusive},
+		{"and was, if the next try finds it done", "", baseline, run(cutOff, order.replayed().restarted()), Safe},
 		{"but it excuses only itself", "", clean(run(mailOf("a"), mailOf("b"))), run(mailOf("a").refused().with(cut)), LostWrite},
 		{"a hang", "", baseline, ending(trace.TimedOut, run(order.lost())), Hang},
 	})

@@ -125,7 +125,14 @@ func (a *account) forbidsRepeats() bool {
 }
 
 func (a *account) forbidsExtra() bool {
-	return a.forbidsRepeats() && (a.rule.AllowExtra == nil || !*a.rule.AllowExtra)
+	return a.forbidsRepeats() && !a.allowsExtra()
+}
+
+func (a *account) allowsExtra() bool { return a.rule.AllowExtra != nil && *a.rule.AllowExtra }
+
+// presumedIdempotent is true where only the protocol, and not the spec, allows repeats.
+func (a *account) presumedIdempotent() bool {
+	return a.guarantee == trace.AtLeastOnce && a.rule.Guarantee == ""
 }
 
 func (a *account) forbidsLoss() bool {

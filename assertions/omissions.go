@@ -39,7 +39,7 @@ func (j *Judge) omissionsOf(a *account, t *trace.Trace) (omissions []Omission) {
 	switch {
 	case a.guarantee == trace.NoGuarantee:
 		return []Omission{{a.name, "its guarantee is none"}}
-	case a.guarantee == trace.AtLeastOnce && j.rule(a.name).Guarantee == "" && t.Workspace == nil && len(j.scenario.Assertions) == 0:
+	case a.presumedIdempotent() && t.Workspace == nil && len(j.scenario.Assertions) == 0:
 		return []Omission{{a.name, "it is taken to be idempotent, so its repeats are not counted: set its guarantee, or add a probe and an assertion"}}
 	case a.guarantee == trace.Converges:
 		keys := j.stateKeys(a, t.State)

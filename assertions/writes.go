@@ -49,7 +49,7 @@ func (h *hearing) checkWrites() {
 		return
 	}
 	for _, a := range h.accountsOfBoth() {
-		if h.enclosing(a.name) || slices.Contains(h.norm.unsteady, a.name) {
+		if !h.comparable(a.name) {
 			continue
 		}
 		// Even an operation that is not counted may make rows that others point at.
@@ -178,21 +178,31 @@ func (h *hearing) reportShortfall(c *comparison) {
 	} else {
 		return
 	}
-	if h.cutOff(c.got) >= len(c.Missing) {
+	switch done, unknown := h.cutOff(c.got); {
+	case done+unknown < len(c.Missing):
+		h.report(f, shown)
+	case done < len(c.Missing):
 		h.doubts = append(h.doubts, fmt.Sprintf("%s was killed or cancelled while it ran and was not repeated, so whether it is lost is unknown: "+
 			"check the outcome with a probe and an assertion, and add %s", name, f.Allow))
-		return
 	}
-	h.report(f, shown)
 }
 
-// cutOff counts the actions that were begun, and of which nobody knows whether they were applied.
-func (l *ledger) cutOff(a *account) int {
-	unknown := map[string]bool{}
+// cutOff counts the actions that were begun, and show no effect. One is done if a later try found it so.
+func (l *ledger) cutOff(a *account) (done, unknown int) {
+	open := map[string]bool{}
 	for _, i := range a.writes {
-		if l.op(i).IsCutOff() && l.actionOf(i) == nil {
-			unknown[l.speltIdentity(i)] = true
+		if l.actionOf(i) != nil {
+			continue
+		}
+		identity := l.speltIdentity(i)
+		switch isOpen, begun := open[identity]; {
+		case !begun && l.op(i).IsCutOff():
+			open[identity] = true
+			unknown++
+		case isOpen && l.op(i).Status == trace.Success:
+			open[identity] = false
+			done, unknown = done+1, unknown-1
 		}
 	}
-	return len(unknown)
+	return done, unknown
 }
