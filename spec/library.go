@@ -1,19 +1,16 @@
 package spec
 
 import (
-	"errors"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"agentidem/spec/internal/document"
+	"agentidem/spec/internal/source"
 )
 
 // library holds the files that one call of Load has read.
 type library struct {
-	Loader
+	tree     source.Tree
+	skip     func(file, reason string)
 	files    map[string]*file // by absolute path
 	mistakes document.Reader
 }
@@ -33,59 +30,19 @@ type file struct {
 }
 
 func newLibrary(l Loader) *library {
-	if l.FS == nil {
-		l.FS, l.Root = os.DirFS("/"), "/"
+	if l.Skipped == nil {
+		l.Skipped = func(_, _ string) {}
 	}
-	return &library{Loader: l, files: map[string]*file{}}
-}
-
-func absolute(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		return abs
-	}
-	return path // reading it will fail, and say so
-}
-
-// inFS gives the name that a path has in the library's file system.
-func (lib *library) inFS(path string) string {
-	name, _ := filepath.Rel(lib.Root, absolute(path))
-	return filepath.ToSlash(name)
-}
-
-// cause drops the path from a file error, for it is not the one that the user wrote.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
-
-func (lib *library) stat(path string) (fs.FileInfo, error) {
-	info, err := fs.Stat(lib.FS, lib.inFS(path))
-	return info, cause(err)
-}
-
-func (lib *library) readDir(path string) ([]fs.DirEntry, error) {
-	entries, err := fs.ReadDir(lib.FS, lib.inFS(path))
-	return entries, cause(err)
+	return &library{tree: source.Tree{FS: l.FS, Root: l.Root}, skip: l.Skipped, files: map[string]*file{}}
 }
 
 func (lib *library) open(path string) (*file, error) {
-	if f := lib.files[absolute(path)]; f != nil {
+	if f := lib.files[source.Absolute(path)]; f != nil {
 		return f, nil
 	}
-	// Opening a pipe could wait for ever.
-	if info, err := lib.stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New("not a regular file")
-	}
-	handle, err := lib.FS.Open(lib.inFS(path))
+	data, err := lib.tree.ReadYAML(path)
 	if err != nil {
-		return nil, cause(err)
-	}
-	defer handle.Close()
-	data, err := io.ReadAll(io.LimitReader(handle, document.MaxBytes+1))
-	if err != nil {
-		return nil, cause(err)
+		return nil, err
 	}
 	return lib.add(path, data), nil
 }
@@ -94,14 +51,8 @@ func (lib *library) add(path string, data []byte) *file {
 	f := &file{name: path}
 	f.root = f.mistakes.Parse(path, data)
 	f.kind = recognize(f.root, data, f.mistakes.Mistakes() > 0)
-	lib.files[absolute(path)] = f
+	lib.files[source.Absolute(path)] = f
 	return f
-}
-
-func (lib *library) skip(path, reason string) {
-	if lib.Skipped != nil {
-		lib.Skipped(path, reason)
-	}
 }
 
 func (lib *library) unreadable(path string, err error) {

@@ -85,7 +85,7 @@ func Schema() []byte { return format.JSONSchema() }
 
 // find returns the file at path, or the specs in the folder there.
 func (lib *library) find(path string) ([]*file, error) {
-	info, err := lib.stat(path)
+	info, err := lib.tree.Stat(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
@@ -110,7 +110,7 @@ func (lib *library) find(path string) ([]*file, error) {
 var unwalked = []string{"node_modules", "site-packages", "__pycache__"}
 
 func (lib *library) walk(folder string) []*file {
-	entries, err := lib.readDir(folder)
+	entries, err := lib.tree.ReadDir(folder)
 	if err != nil {
 		lib.unreadable(folder, err)
 	}
@@ -130,7 +130,7 @@ func (lib *library) walk(folder string) []*file {
 				lib.skip(path, string(f.kind))
 			}
 		case entry.Type() == fs.ModeSymlink:
-			if info, err := lib.stat(path); err == nil && info.IsDir() {
+			if info, err := lib.tree.Stat(path); err == nil && info.IsDir() {
 				lib.skip(path, "a link to a folder is followed only when it is named")
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"agentidem/spec/internal/document"
 	"agentidem/spec/internal/format"
+	"agentidem/spec/internal/source"
 	"agentidem/trace"
 )
 
@@ -27,7 +28,7 @@ func (r *reader) readScenario(root *document.Node) {
 
 	s := r.scenario
 	s.root = root
-	s.File, s.Dir = r.file.name, filepath.Dir(absolute(r.file.name))
+	s.File, s.Dir = r.file.name, filepath.Dir(source.Absolute(r.file.name))
 	s.Name = cmp.Or(r.name(f["name"]), strings.TrimSuffix(filepath.Base(s.File), filepath.Ext(s.File)))
 	s.Description = strings.TrimSpace(r.Text(f["description"]))
 	s.Targets = named(r, f["targets"], r.target)

@@ -10,6 +10,7 @@ import (
 	"agentidem/spec/internal/document"
 	"agentidem/spec/internal/expression"
 	"agentidem/spec/internal/format"
+	"agentidem/spec/internal/source"
 )
 
 const (
@@ -70,7 +71,7 @@ func (r *reader) folder(n *document.Node, shape *expression.Shape) *Template {
 	if t == nil || filepath.IsAbs(n.Text) || strings.HasPrefix(n.Text, opening) {
 		return t
 	}
-	if way, err := filepath.Rel(r.scenario.Dir, filepath.Dir(absolute(n.File))); err == nil && way != "." {
+	if way := source.Relative(r.scenario.Dir, filepath.Dir(n.File)); way != "." {
 		return t.with(joined{way + "/", t.root})
 	}
 	return t

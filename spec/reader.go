@@ -9,6 +9,7 @@ import (
 
 	"agentidem/spec/internal/document"
 	"agentidem/spec/internal/format"
+	"agentidem/spec/internal/source"
 )
 
 // reader builds one Scenario from a file's nodes. It goes on after a mistake,
@@ -123,7 +124,7 @@ func (r *reader) path(n *document.Node) string {
 	if r.name(n) == "" {
 		return ""
 	}
-	return absolute(besideFile(n))
+	return source.Absolute(besideFile(n))
 }
 
 // existingPath is path for something that must be there already.
@@ -132,8 +133,8 @@ func (r *reader) existingPath(n *document.Node, folder bool) string {
 	if resolved == "" || strings.Contains(n.Text, opening) {
 		return ""
 	}
-	switch info, err := r.library.stat(resolved); {
-	case errors.Is(err, fs.ErrNotExist) && r.library.Root == "/": // another tree may lack what git ignores
+	switch info, err := r.library.tree.Stat(resolved); {
+	case errors.Is(err, fs.ErrNotExist) && r.library.tree.FS == nil: // another tree may lack what git ignores
 		r.Errorf(n, "%s does not exist", besideFile(n)).Suggest(relativeAdvice)
 	case err == nil && info.IsDir() != folder:
 		r.Expected(n, map[bool]string{true: "a folder", false: "a file"}[folder])

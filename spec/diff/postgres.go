@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"io"
 	"strings"
 
 	"agentidem/spec"
@@ -28,12 +27,7 @@ var (
 // repeat. It goes by keywords, and parses nothing.
 func (t *tree) constraints(path string) []string {
 	const longestSchema = 16 << 20
-	file, err := t.open(path)
-	if err != nil {
-		return nil // comparing the files themselves says so
-	}
-	defer file.Close()
-	sql, _ := io.ReadAll(io.LimitReader(file, longestSchema))
+	sql, _ := t.files.Read(path, longestSchema) // if it cannot be read, comparing the files themselves says so
 	text := strings.ToLower(strings.Join(strings.Fields(sqlComment().ReplaceAllString(string(sql), "")), " "))
 	return mapped(uniqueness().FindAllString(text, -1), strings.TrimSpace)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"agentidem/spec"
+	"agentidem/spec/internal/source"
 	"agentidem/trace"
 )
 
@@ -84,7 +85,7 @@ func (c *comparison) file(s subject, old, new string) {
 		if path == "" {
 			return ""
 		}
-		return relative(v.Dir, path)
+		return source.Relative(v.Dir, path)
 	}
 	was, is := c.old.tree.digest(old), c.new.tree.digest(new)
 	switch old, new = way(c.old, old), way(c.new, new); {
@@ -175,7 +176,7 @@ func (c *comparison) workspace() {
 	if p.old == nil && p.new == nil || !presence(c, p, s, Weakens, "changes to files are no longer judged") {
 		return
 	}
-	c.folder(s.key("from"), relative(c.old.Dir, p.old.From), relative(c.new.Dir, p.new.From))
+	c.folder(s.key("from"), source.Relative(c.old.Dir, p.old.From), source.Relative(c.new.Dir, p.new.From))
 	c.policy(s.part("the workspace's policy", "policy"), c.old.workspacePolicy(), c.new.workspacePolicy())
 }
 

@@ -6,19 +6,19 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"agentidem/spec"
-	"agentidem/spec/internal/document"
+	"agentidem/spec/internal/source"
 	"agentidem/spec/policy"
 )
 
 // tree is a Side that has been read.
 type tree struct {
 	Side
+	files    source.Tree
 	versions []*version
 	// vacant says, for each path, why it gave no specs, if it did not.
 	vacant []error
@@ -36,9 +36,7 @@ type version struct {
 
 func load(side Side) (*tree, error) {
 	t := &tree{Side: side, vacant: make([]error, len(side.Paths)), skipped: map[string]string{}, policies: map[string]*policy.Policy{}}
-	if t.Loader.FS == nil {
-		t.Loader.FS, t.Loader.Root = os.DirFS("/"), "/"
-	}
+	t.files = source.Tree{FS: side.Loader.FS, Root: side.Loader.Root}
 	t.Loader.Skipped = func(file, reason string) { t.skipped[t.route(file)] = reason }
 	scenarios, err := t.scenarios()
 	for _, scenario := range scenarios {
@@ -66,7 +64,7 @@ func (t *tree) withOrigins(pairs []pair[version]) []pair[version] {
 		if p.old == nil {
 			arrived, place[p.new] = append(arrived, p.new), i
 		} else {
-			known[t.inFS(p.old.File)] = true
+			known[source.Absolute(p.old.File)] = true
 		}
 	}
 	if t.Departed == nil || len(arrived) == 0 {
@@ -74,7 +72,7 @@ func (t *tree) withOrigins(pairs []pair[version]) []pair[version] {
 	}
 	for _, file := range t.Departed() {
 		scenarios, _ := t.Loader.Load(file) // most YAML files are no specs
-		if len(scenarios) == 1 && !known[t.inFS(file)] && t.loadPolicies(scenarios[0]) == nil {
+		if len(scenarios) == 1 && !known[source.Absolute(file)] && t.loadPolicies(scenarios[0]) == nil {
 			departed = append(departed, t.versionOf(scenarios[0]))
 		}
 	}
@@ -118,37 +116,16 @@ func (v *version) route() string { return v.tree.route(v.File) }
 // that it has the same name on both sides.
 func (t *tree) route(file string) string {
 	for i, path := range t.Paths {
-		if way := relative(path, file); filepath.IsLocal(way) {
+		if way := source.Relative(path, file); filepath.IsLocal(way) {
 			return fmt.Sprint(i, "/", way)
 		}
 	}
-	return relative(t.Paths[0], file)
+	return source.Relative(t.Paths[0], file)
 }
 
-// relative returns the way from a folder to a path.
-func relative(folder, path string) string {
-	from, _ := filepath.Abs(folder)
-	to, _ := filepath.Abs(path)
-	way, _ := filepath.Rel(from, to)
-	return filepath.ToSlash(way)
-}
-
-func (t *tree) inFS(path string) string { return relative(t.Loader.Root, path) }
-
-func (t *tree) open(path string) (fs.File, error) {
-	if path == "" {
-		return nil, fs.ErrNotExist
-	}
-	// Opening a pipe could wait for ever.
-	if info, err := fs.Stat(t.Loader.FS, t.inFS(path)); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	return t.Loader.FS.Open(t.inFS(path))
-}
-
-// digest stands for a file's contents. It is empty for a file that cannot be read.
+// digest stands for a file's contents. It is empty for no file, or one that cannot be read.
 func (t *tree) digest(path string) string {
-	file, err := t.open(path)
+	file, err := t.files.Open(path)
 	if err != nil {
 		return ""
 	}
@@ -165,15 +142,11 @@ func (t *tree) loadPolicies(s *spec.Scenario) error {
 		if path == "" || t.policies[path] != nil {
 			continue
 		}
-		file, err := t.open(path)
+		data, err := t.files.ReadYAML(path)
 		if err != nil {
-			return fmt.Errorf("%s: cannot read its policy: %w", s.File, err)
+			return fmt.Errorf("%s: cannot read its policy %s: %w", s.File, source.Relative(".", path), err)
 		}
-		data, err := io.ReadAll(io.LimitReader(file, document.MaxBytes+1))
-		if err := errors.Join(err, file.Close()); err != nil {
-			return fmt.Errorf("%s: cannot read its policy: %w", s.File, err)
-		}
-		if t.policies[path], err = policy.Parse(relative(".", path), data); err != nil {
+		if t.policies[path], err = policy.Parse(source.Relative(".", path), data); err != nil {
 			return err
 		}
 	}
@@ -189,7 +162,7 @@ func (t *tree) workspacePolicy(w *spec.Workspace) string {
 	if w.Policy != "" {
 		return w.Policy
 	}
-	entries, _ := fs.ReadDir(t.Loader.FS, t.inFS(w.From)) // git may ignore the folder
+	entries, _ := t.files.ReadDir(w.From) // git may ignore the folder
 	names := []string{policy.FileName, strings.TrimSuffix(policy.FileName, "yaml") + "yml"}
 	i := slices.IndexFunc(entries, func(entry fs.DirEntry) bool { return slices.Contains(names, entry.Name()) })
 	if i < 0 || !entries[i].Type().IsRegular() {
