@@ -85,21 +85,21 @@ func (e *Expr) Names() []string {
 	return slices.Compact(names)
 }
 
-// Part is an operand within an expression, and its normalised value.
-type Part struct {
+// Operand is a part of an expression, and the normalised value that it had.
+type Operand struct {
 	Source string
 	Value  any
 }
 
 // Explain evaluates the expression again and returns its operands, outer ones
 // first. Those inside a loop are for the item that decided all, any or none.
-func (e *Expr) Explain(env any) []Part {
-	recorded, _ := e.program.Explain(env)
-	parts := make([]Part, len(recorded))
-	for i, part := range recorded {
-		parts[i] = Part(part)
+func (e *Expr) Explain(env any) []Operand {
+	parts, _ := e.program.Explain(env)
+	operands := make([]Operand, len(parts))
+	for i, part := range parts {
+		operands[i] = Operand(part)
 	}
-	return parts
+	return operands
 }
 
 // Involved evaluates the expression again and returns the operations that it

@@ -7,7 +7,10 @@ import (
 	"agentidem/spec/internal/document"
 )
 
-const maxExtendsDepth = 32
+const (
+	formatVersion   = 1
+	maxExtendsDepth = 32
+)
 
 // resolve finds the files that f extends. chain holds the files that led to it.
 func (lib *library) resolve(f *file, chain []*file) {
@@ -31,8 +34,8 @@ func knownVersion(r *document.Reader, n *document.Node) bool {
 	if n == nil || n.Text == "1" || n.Text == "1.0" {
 		return true
 	}
-	if version, ok := n.Value().(int); ok && version > Version {
-		r.Errorf(n, "the spec is version %d, and this agentidem reads version %d", version, Version).Suggest("upgrade agentidem")
+	if version, ok := n.Value().(int); ok && version > formatVersion {
+		r.Errorf(n, "the spec is version %d, and this agentidem reads version %d", version, formatVersion).Suggest("upgrade agentidem")
 		return false
 	}
 	r.Expected(n, "the number 1")

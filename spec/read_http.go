@@ -49,15 +49,13 @@ func (r *reader) route(n *document.Node, isProxy bool) *Route {
 	if isProxy {
 		r.refuse(f, `does not go with "upstream", since the real service answers`, "status", "headers", "reply")
 	}
-	return &Route{
-		Where:   r.condition(f["where"], r.shapes.route),
-		Name:    r.name(f["name"]),
-		Kind:    r.Choice(f["kind"], "kind", format.OperationKinds...),
-		Input:   r.template(f["input"], r.shapes.route),
+	route := &Route{
 		Status:  r.status(f["status"]),
 		Headers: r.headers(f["headers"], r.shapes.route),
 		Reply:   r.template(f["reply"], r.shapes.route),
 	}
+	route.Where, route.Name, route.Kind, route.Input = r.naming(f)
+	return route
 }
 
 var methods = []string{

@@ -45,7 +45,7 @@ func (r *reader) tool(key, n *document.Node, operations []string) *Tool {
 		Name:        r.name(key),
 		Position:    placeOf(key),
 		Description: r.text(f["description"]),
-		Kind:        r.Choice(f["kind"], "kind", format.OperationKinds...),
+		Kind:        r.kind(f["kind"]),
 		Does:        r.name(f["does"]),
 		Input:       r.template(f["input"], r.shapes.route),
 		Reply:       r.template(f["reply"], r.shapes.route),

@@ -142,7 +142,7 @@ func (r *reader) rule(key, n *document.Node) *Rule {
 	return &Rule{
 		Pattern:      r.pattern(key),
 		Position:     placeOf(key),
-		Kind:         r.Choice(f["kind"], "kind", format.OperationKinds...),
+		Kind:         r.kind(f["kind"]),
 		Identity:     r.tuple(f["identity"], r.shapes.rule),
 		Applied:      r.condition(f["applied"], r.shapes.rule),
 		Key:          r.tuple(f["key"], r.shapes.sent),

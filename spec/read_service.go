@@ -106,50 +106,6 @@ func (r *reader) postgres(n *document.Node) *Postgres {
 	return &Postgres{SQL: r.existingPath(f["sql"], false), Upstream: r.textTemplate(f["upstream"], r.shapes.world)}
 }
 
-func (r *reader) shadowedCommand(key, n *document.Node, owner string) *ShadowedCommand {
-	f := r.fields(n, format.Command)
-	if strings.ContainsAny(key.Text, "/ \t\x00") || strings.Trim(key.Text, ".") == "" {
-		r.Expected(key, "the name of a program on PATH").Suggest("name the service as the target calls it, such as gh")
-	}
-	if f["routes"] == nil && f["run"] == nil {
-		r.missing(key, n, "nothing answers the command", "routes", "run").Suggest(`add "routes", or "run" with the real program`)
-	}
-	c := &ShadowedCommand{Collections: r.collections(f["collections"], owner), Run: r.command(f["run"], r.shapes.world)}
-	for _, entry := range r.Map(f["routes"]) {
-		words := strings.Fields(r.name(entry.Key))
-		if len(words) > 0 && words[len(words)-1] == "*" { // further words are allowed in any case
-			words = words[:len(words)-1]
-		}
-		for _, alternative := range r.alternatives(entry.Value) {
-			route := r.commandRoute(alternative, f["run"] != nil)
-			route.Words, route.Position = words, placeOf(entry.Key)
-			route.Name = cmp.Or(route.Name, strings.Join(append([]string{key.Text}, words...), "."))
-			c.Routes = append(c.Routes, route)
-		}
-	}
-	slices.SortStableFunc(c.Routes, func(a, b *CommandRoute) int { return len(b.Words) - len(a.Words) })
-	return c
-}
-
-func (r *reader) commandRoute(n *document.Node, isReal bool) *CommandRoute {
-	f := r.fields(n, format.CommandRoute)
-	if isReal {
-		r.refuse(f, `does not go with "run", since the real program answers`, "stdout", "reply", "stderr", "exit_code")
-	} else if f["stdout"] != nil {
-		r.refuse(f, `is another name for "stdout", which is given too`, "reply")
-	}
-	return &CommandRoute{
-		Where:    r.condition(f["where"], r.shapes.route),
-		Name:     r.name(f["name"]),
-		Kind:     r.Choice(f["kind"], "kind", format.OperationKinds...),
-		Input:    r.template(f["input"], r.shapes.route),
-		Stdin:    r.optionalFlag(f["stdin"]),
-		Stdout:   r.template(cmp.Or(f["stdout"], f["reply"]), r.shapes.route),
-		Stderr:   r.template(f["stderr"], r.shapes.route),
-		ExitCode: r.Int(f["exit_code"], 0, 255),
-	}
-}
-
 // alternatives reads a route, or a list of which the first that matches serves.
 func (r *reader) alternatives(n *document.Node) []*document.Node {
 	routes := r.OneOrMore(n)
@@ -163,3 +119,10 @@ func (r *reader) alternatives(n *document.Node) []*document.Node {
 	}
 	return routes
 }
+
+// naming reads the keys that say which calls a route takes, and what operation it makes of them.
+func (r *reader) naming(f fields) (where *Expr, name, kind string, input *Template) {
+	return r.condition(f["where"], r.shapes.route), r.name(f["name"]), r.kind(f["kind"]), r.template(f["input"], r.shapes.route)
+}
+
+func (r *reader) kind(n *document.Node) string { return r.Choice(n, "kind", format.OperationKinds...) }

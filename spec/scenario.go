@@ -9,9 +9,6 @@ import (
 	"agentidem/spec/internal/format"
 )
 
-// Version is the version of the spec format.
-const Version = 1
-
 // MaxDepth is the most faults that one case can have.
 const MaxDepth = format.MaxDepth
 

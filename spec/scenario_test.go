@@ -109,7 +109,7 @@ func TestAFalseAssertionExplainsItself(t *testing.T) {
 	if holds, err := that.Bool(env); holds || err != nil {
 		t.Fatalf("got %v, %v", holds, err)
 	}
-	if diff := cmp.Diff([]spec.Part{{Source: `count(effects, .name == "pay")`, Value: 2}}, that.Explain(env)); diff != "" {
+	if diff := cmp.Diff([]spec.Operand{{Source: `count(effects, .name == "pay")`, Value: 2}}, that.Explain(env)); diff != "" {
 		t.Error(diff)
 	}
 	if got := that.Involved(env); !slices.Equal(got, []*spec.Operation{env.Effects[0], env.Effects[2]}) {

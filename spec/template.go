@@ -12,8 +12,6 @@ import (
 // Template is a YAML value whose strings may hold ${{ }}. A nil Template is a
 // value that the spec does not give.
 type Template struct {
-	// Source is the value as it was written, normalised.
-	Source   any
 	Position Position
 
 	// root is a scalar, an *Expr that stands alone, a joined, or a []any or
@@ -42,13 +40,17 @@ func (t *Template) Text(scope *Scope) (string, error) {
 // String returns Canonical as text.
 func (t *Template) String() string { return asText(t.Canonical()) }
 
-// Canonical returns Source with each ${{ }} in a spelling that reformatting does not change.
+// Canonical returns the value as it was written, with each ${{ }} in a spelling that reformatting does not change.
 func (t *Template) Canonical() any {
 	if t == nil {
 		return nil
 	}
-	source, _ := fill(t.root, func(e *Expr) (any, error) { return "${{ " + e.Canonical() + " }}", nil })
-	return source
+	return t.spelt((*Expr).Canonical)
+}
+
+func (t *Template) spelt(spell func(*Expr) string) any {
+	value, _ := fill(t.root, func(e *Expr) (any, error) { return opening + " " + spell(e) + " " + closing, nil })
+	return value
 }
 
 // IsConstant reports whether the template holds no ${{ }}.
@@ -62,7 +64,6 @@ func (t *Template) Uses(name string) bool {
 // with completes a template whose expressions have been added to it.
 func (t *Template) with(root any) *Template {
 	t.root = root
-	t.Source, _ = fill(root, func(e *Expr) (any, error) { return "${{ " + e.Source + " }}", nil })
 	return t
 }
 

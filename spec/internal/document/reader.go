@@ -135,15 +135,6 @@ func (r *Reader) Text(n *Node) string {
 	return n.Text
 }
 
-// Texts reads a list of texts, or a single one.
-func (r *Reader) Texts(n *Node) []string {
-	var texts []string
-	for _, item := range r.OneOrMore(n) {
-		texts = append(texts, r.Text(item))
-	}
-	return texts
-}
-
 // Bool reads true or false, and the yes, no, on and off of YAML 1.1.
 func (r *Reader) Bool(n *Node) bool {
 	if n != nil {
