@@ -11,6 +11,12 @@ const (
 	maxSteps = 100_000_000
 	// stepsPerValue is the price of making a value, so that steps bound memory too.
 	stepsPerValue = 24
+	// stepsPerItem is the price of a place in a new list, and bytesPerStep that of new text.
+	stepsPerItem, bytesPerStep = 8, 2
+	// searchedPerStep is how many bytes of text may be looked through in a step.
+	searchedPerStep = 64
+	// maxNesting is that of encoding/json, so that all that a trace can hold fits.
+	maxNesting = 10_000
 	// trialSteps is how long nested loops run before their pace is judged.
 	trialSteps = 2_000_000
 )
@@ -23,6 +29,8 @@ var errTooManySteps = &Error{
 // budget counts the steps of one evaluation.
 type budget struct {
 	steps int
+	// nesting is how far inside a value the work in hand is.
+	nesting int
 	// loops are those under way, the outermost first, which began at loopsBegan steps.
 	loops      []progress
 	loopsBegan int
@@ -38,6 +46,44 @@ func (b *budget) spend(steps int) error {
 		return errTooManySteps
 	}
 	return nil
+}
+
+// descend pays for a step into a list or a map. A call of ascend must follow.
+func (b *budget) descend(steps int) error {
+	if b.nesting++; b.nesting > maxNesting {
+		return &Error{Message: fmt.Sprintf("a value is nested deeper than the limit of %d levels", maxNesting)}
+	}
+	return b.spend(steps)
+}
+
+func (b *budget) ascend() { b.nesting-- }
+
+// weigh pays for an argument of one of expr's own functions, which count no
+// steps. Some go through lists within lists, where one list may stand many times.
+func (b *budget) weigh(value any, perItem int) error {
+	switch v := reflect.ValueOf(value); v.Kind() {
+	case reflect.String:
+		return b.spend(v.Len() / bytesPerStep)
+	case reflect.Map:
+		return b.spend(v.Len() * perItem)
+	case reflect.Slice:
+		defer b.ascend()
+		err := b.descend(v.Len() * perItem)
+		items, _ := value.([]any)
+		for i := 0; i < len(items) && err == nil; i++ {
+			if reflect.ValueOf(items[i]).Kind() == reflect.Slice {
+				err = b.weigh(items[i], perItem)
+			}
+		}
+		return err
+	}
+	return nil
+}
+
+// search pays for looking through a value, if it is text.
+func (b *budget) search(value any) error {
+	text, _ := value.(string)
+	return b.spend(len(text) / searchedPerStep)
 }
 
 // enterLoop is items for a loop with a body. It is also given how many loops

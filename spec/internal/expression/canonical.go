@@ -2,6 +2,28 @@ package expression
 
 import "github.com/expr-lang/expr/ast"
 
+// Canonical returns the expression in one spelling, whatever its spaces,
+// quotes, brackets and choice of "and" or "&&".
+func (p *Program) Canonical() string { return respell(p.tree.Node).String() }
+
+var synonyms = map[string]string{"&&": "and", "||": "or", "!": "not", "^": "**"}
+
+func respell(node ast.Node) ast.Node {
+	node = mapChildren(node, respell)
+	keepBrackets(node)
+	switch n := node.(type) {
+	case *ast.BinaryNode:
+		if word, ok := synonyms[n.Operator]; ok {
+			n.Operator = word
+		}
+	case *ast.UnaryNode:
+		if word, ok := synonyms[n.Operator]; ok {
+			n.Operator = word
+		}
+	}
+	return node
+}
+
 // keepBrackets spells out the brackets that expr's printer would drop, and
 // without which (a ? b : c).x reads as a ? b : c.x. It changes the node.
 func keepBrackets(node ast.Node) {

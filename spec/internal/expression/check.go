@@ -16,18 +16,19 @@ type checker struct {
 	program   *Program
 	variables map[string]*Shape
 	item      *Shape // of the innermost loop
+	offsets   offsets
 	parts     int
 	err       *Error
 }
 
 func check(p *Program) *Error {
-	c := checker{program: p, variables: map[string]*Shape{}}
+	c := checker{program: p, variables: map[string]*Shape{}, offsets: offsetsIn(p.tree.Source.String())}
 	c.visit(p.tree.Node)
 	return c.err
 }
 
 func (c *checker) offset(node ast.Node) int {
-	return byteOffset(c.program.tree.Source.String(), node.Location().From)
+	return c.offsets.of(node.Location())
 }
 
 func (c *checker) fail(node ast.Node, message, suggestion string) {
@@ -38,7 +39,7 @@ func (c *checker) fail(node ast.Node, message, suggestion string) {
 
 func (c *checker) visit(node ast.Node) *Shape {
 	if c.parts++; c.parts > maxParts {
-		c.fail(node, fmt.Sprintf("the expression passes the limit of %d parts", maxParts), "split it up")
+		c.fail(node, errTooManyParts.Message, errTooManyParts.Suggestion)
 	}
 	if c.err != nil {
 		return nil
@@ -224,7 +225,10 @@ func (c *checker) builtin(n *ast.BuiltinNode) *Shape {
 	case "keys", "get":
 		if args[0] != nil && args[0].key != nil {
 			c.compare(args[0].key, args[1], "==")
-			return map[string]*Shape{"keys": {Item: args[0].key}, "get": args[0].Item}[n.Name]
+			if n.Name == "keys" {
+				return &Shape{Item: args[0].key}
+			}
+			return args[0].Item
 		}
 	case "concat":
 		for i := range n.Arguments {

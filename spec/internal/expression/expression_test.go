@@ -82,6 +82,11 @@ var values = map[string]string{
 	`find(effects, .name == "x")?.name`:                   `null`,
 	`keys(fromJSON(toJSON(baseline)))`:                    `["effects","faults","ok","state"]`,
 	`let e = first(effects); e.kind`:                      `"write"`,
+	`len(groupBy(state.refunds, .id)["7"] ?? [])`:         `1`,
+	`500 in groupBy(effects, .input?.code)`:               `true`,
+	`len(groupBy(effects, .input?.amount)[10 / 2])`:       `2`,
+	`effects[0].input == {amount: 6, code: 500}`:          `false`,
+	`{a: nil} == {b: nil}`:                                `false`,
 	`date("2026-01-02").Year()`:                           `2026`,
 	`reduce(1..3, #acc + #, 10)`:                          `16`,
 	`sortBy(state.refunds, .amount, "desc")[0:1] | len()`: `1`,
@@ -105,6 +110,12 @@ var mistakes = map[string]string{
 	`effects[0].input.code in [500, 502]`:                           `text that holds digits is compared with a number`,
 	`effects[0].input == {amount: 5, code: 500}`:                    `text that holds digits is compared with a number`,
 	`all(effects[0].input.code, false)`:                             `all() needs a list, not text`,
+	`first(effects[0].input.amount) == nil`:                         `first() needs a list, not a number`,
+	`effects[0].input.code > 5`:                                     `string > int; convert one side`,
+	`effects[2].input.big > 5`:                                      `large id > int; a whole number past 64 bits`,
+	`not effects[0].input.amount`:                                   `the value is int, not bool`,
+	`len(reduce(1..40, #acc + #acc, "x"))`:                          `limit of 10000000 list items or bytes`,
+	`toJSON(reduce(1..10001, [#acc], 1))`:                           `nested deeper than the limit`,
 	`all(flatten([effects]), .naem == "x")`:                         `the item has no field "naem"`,
 	`len(1..9000000000000000000) > 0`:                               `limit of 100000000 steps`,
 	`count(effects, .input.amount) == 0`:                            `a condition must give true or false`,
@@ -239,6 +250,21 @@ func TestLoopsThatCannotFinishStopEarly(t *testing.T) {
 	}
 }
 
+// Each of these would fill the memory, or run for hours, in a single call of one of expr's functions.
+func TestWorkInsideAFunctionCounts(t *testing.T) {
+	const setUp = `let text = repeat("a", 100000); let list = 1..1000; let tree = reduce(1..40, [#acc, #acc], [1]); `
+	for _, source := range []string{
+		`toJSON(map(list, text))`, `map(list, upper(text))`, `count(list, text matches "^b")`, `count(list, text contains "b")`,
+		`count(list, len(text) > 0)`, `count(list, text == text)`, `count(list, max(0, list) > 0)`,
+		`flatten(tree)`, `max(tree)`, `tree == tree`, `map(list, concat([], list))`,
+	} {
+		e := &evaluation{env: testWorld(), budget: budget{steps: maxSteps - 500_000}}
+		if _, err := e.run(mustCompile(t, setUp+source).code); !errors.Is(err, errTooManySteps) {
+			t.Errorf("%s: got %.80v", source, err)
+		}
+	}
+}
+
 func FuzzExpression(f *testing.F) {
 	for source := range values {
 		f.Add(source)
@@ -249,9 +275,13 @@ func FuzzExpression(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		p, err := Compile(source, testShape())
 		if err == nil {
-			p.Canonical()
+			var value any
 			p.Explain(testWorld())
-			_, err = p.Eval(testWorld())
+			value, err = p.Eval(testWorld())
+			// diff takes two expressions with one canonical form for the same.
+			if respelt, failure := eval(p.Canonical(), testWorld()); err == nil && (failure != nil || trace.Canonical(respelt) != trace.Canonical(value)) {
+				t.Errorf("%s gives %v, yet %s gives %v, %v", source, value, p.Canonical(), respelt, failure)
+			}
 		}
 		if e, ok := errors.AsType[*Error](err); err != nil && (!ok || e.Offset > len(source)) {
 			t.Errorf("an error with no place: %#v", err)

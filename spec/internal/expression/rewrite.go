@@ -70,7 +70,14 @@ func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 	case "..":
 		return call(n, "range", r.rewrite(n.Left), r.rewrite(n.Right))
 	}
-	return mapChildren(n, r.part)
+	made := mapChildren(n, r.part).(*ast.BinaryNode)
+	switch n.Operator {
+	case "contains":
+		made.Left = call(n, "search", made.Left)
+	case "matches":
+		made.Left = call(n, "weigh", made.Left, constant(1))
+	}
+	return made
 }
 
 func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
@@ -92,14 +99,24 @@ func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
 	case "toJSON":
 		*first = call(n, "plain", *first)
 	case "len":
-		*first = r.explanation.counted(*first)
+		*first = call(n, "search", r.explanation.counted(*first))
 	case "sum", "count":
 		*first = call(n, "items", *first, constant(n.Name))
-	case "first", "last", "get", "take", "type":
+	case "first", "last":
+		*first = call(n, "list", *first, constant(n.Name))
+	case "get", "take", "type", "hasPrefix", "hasSuffix":
+	case "concat", "flatten", "median", "merge", "fromPairs":
+		weighEach(made, stepsPerItem)
 	default:
-		*first = call(n, "spend", *first)
+		weighEach(made, 1)
 	}
 	return made
+}
+
+func weighEach(n *ast.BuiltinNode, perItem int) {
+	for i, argument := range n.Arguments {
+		n.Arguments[i] = call(n, "weigh", argument, constant(perItem))
+	}
 }
 
 // loop rewrites a builtin that has a predicate, as the builtin of the given name.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -37,6 +38,7 @@ func itemsOf(list reflect.Value) []any {
 // equal compares by value, so that 5 equals 5.0 at any depth.
 func (e *evaluation) equal(a, b any) (bool, error) {
 	if text, ok := a.(string); ok {
+		e.steps += len(text) / searchedPerStep
 		return equalText(text, b)
 	}
 	if text, ok := b.(string); ok {
@@ -49,27 +51,35 @@ func (e *evaluation) equal(a, b any) (bool, error) {
 	if left.Len() != right.Len() {
 		return false, nil
 	}
-	if err := e.spend(left.Len()); err != nil {
+	defer e.ascend()
+	if err := e.descend(left.Len() * stepsPerItem); err != nil {
 		return false, err
 	}
-	if left.Kind() == reflect.Slice {
-		return e.equalItems(itemsOf(left), itemsOf(right))
+	var doubt error // which counts only if nothing else differs
+	for item, other := range counterparts(left, right) {
+		if !other.IsValid() {
+			return false, nil
+		}
+		same, err := e.equal(item.Interface(), other.Interface())
+		if !same && err == nil {
+			return false, nil
+		}
+		doubt = cmp.Or(doubt, err)
 	}
-	keys, values := entriesOf(left)
-	otherKeys, otherValues := entriesOf(right)
-	if !slices.Equal(keys, otherKeys) {
-		return false, nil
-	}
-	return e.equalItems(values, otherValues)
+	return doubt == nil, doubt
 }
 
-func (e *evaluation) equalItems(a, b []any) (bool, error) {
-	for i := range a {
-		if same, err := e.equal(a[i], b[i]); !same {
-			return false, err
+// counterparts yields each item of a list or a map, with what another has in its place.
+func counterparts(a, b reflect.Value) iter.Seq2[reflect.Value, reflect.Value] {
+	return func(yield func(_, _ reflect.Value) bool) {
+		if a.Kind() == reflect.Slice {
+			for i := 0; i < a.Len() && yield(a.Index(i), b.Index(i)); i++ {
+			}
+			return
+		}
+		for entry := a.MapRange(); entry.Next() && yield(entry.Value(), lookUp(b, entry.Key().Interface())); {
 		}
 	}
-	return true, nil
 }
 
 var numeral = lazy.Regexp(`^[-+]?\d+(\.\d+)?$`)
@@ -116,11 +126,12 @@ func (e *evaluation) in(needle, haystack any) (bool, error) {
 
 // plain copies a value into the types of trace.Normalize. Structs become maps.
 func (e *evaluation) plain(value any) (result any, err error) {
-	if err := e.spend(stepsPerValue); err != nil {
+	text, _ := value.(string)
+	defer e.ascend()
+	if err := e.descend(stepsPerValue + len(text)/bytesPerStep); err != nil {
 		return nil, err
 	}
 	v := reflect.Indirect(reflect.ValueOf(value))
-	fields := map[string]any{}
 	switch {
 	case !v.IsValid():
 		return nil, nil
@@ -131,11 +142,13 @@ func (e *evaluation) plain(value any) (result any, err error) {
 		}
 		return items, err
 	case v.Kind() == reflect.Map:
+		fields := make(map[string]any, v.Len())
 		for entry := v.MapRange(); entry.Next() && err == nil; {
 			fields[trace.Text(entry.Key().Interface())], err = e.plain(entry.Value().Interface())
 		}
 		return fields, err
 	case v.Kind() == reflect.Struct && len(fieldsOf(v.Type())) > 0:
+		fields := map[string]any{}
 		for name, index := range fieldsOf(v.Type()) {
 			// The baseline's own baseline may be itself.
 			if field := v.Field(index); field.Type() != reflect.PointerTo(v.Type()) && err == nil {
@@ -162,28 +175,20 @@ func (e *evaluation) groupKey(value any) (any, error) {
 	return value, err
 }
 
-// entriesOf lists a map in the order of its keys, which is the same on every run.
-func entriesOf(m reflect.Value) (keys, values []any) {
-	byText := map[string]reflect.Value{}
-	for _, key := range m.MapKeys() {
-		byText[trace.Canonical(key.Interface())] = key
-	}
-	for _, text := range slices.Sorted(maps.Keys(byText)) {
-		keys, values = append(keys, byText[text].Interface()), append(values, m.MapIndex(byText[text]).Interface())
-	}
-	return keys, values
-}
-
+// sortedEntries lists a map in the order of its keys, which is the same on every run.
 func sortedEntries(pick func(key, value any) any) func(*evaluation, []any) (any, error) {
 	return func(e *evaluation, args []any) (any, error) {
 		m := reflect.ValueOf(args[0])
 		if m.Kind() != reflect.Map {
 			return nil, &Error{Message: "expected a map, found " + kindOf(args[0])}
 		}
-		keys, values := entriesOf(m)
-		picked := make([]any, len(keys))
-		for i := range keys {
-			picked[i] = pick(keys[i], values[i])
+		byText := map[string]any{}
+		for key, value := range m.Seq2() {
+			byText[trace.Canonical(key.Interface())] = pick(key.Interface(), value.Interface())
+		}
+		picked := make([]any, 0, len(byText))
+		for _, text := range slices.Sorted(maps.Keys(byText)) {
+			picked = append(picked, byText[text])
 		}
 		return picked, e.spend(len(picked) * stepsPerValue)
 	}
