@@ -10,6 +10,7 @@ import (
 const (
 	formatVersion   = 1
 	maxExtendsDepth = 32
+	maxExtended     = 256
 )
 
 // resolve finds the files that f extends. chain holds the files that led to it.
@@ -31,10 +32,11 @@ func (lib *library) resolve(f *file, chain []*file) {
 
 // knownVersion comes before all else, since a newer file's keys would all look like slips.
 func knownVersion(r *document.Reader, n *document.Node) bool {
-	if n == nil || n.Text == "1" || n.Text == "1.0" {
+	version, _ := n.Whole()
+	if n == nil || version == formatVersion {
 		return true
 	}
-	if version, ok := n.Value().(int); ok && version > formatVersion {
+	if version > formatVersion {
 		r.Errorf(n, "the spec is version %d, and this agentidem reads version %d", version, formatVersion).Suggest("upgrade agentidem")
 		return false
 	}
@@ -46,7 +48,7 @@ func knownVersion(r *document.Reader, n *document.Node) bool {
 // A base that two others share comes once, so it cannot undo what the first changed.
 func (lib *library) layersOf(f *file, chain []*file) []*file {
 	var layers []*file
-	complete := true
+	complete, listed := true, map[*file]bool{}
 	for _, n := range f.mistakes.OneOrMore(orNothing(f.root.Get("extends"))) {
 		base := lib.base(f, n, chain)
 		if base == nil || base.layers == nil {
@@ -54,9 +56,13 @@ func (lib *library) layersOf(f *file, chain []*file) []*file {
 			continue
 		}
 		for _, layer := range base.layers {
-			if !slices.Contains(layers, layer) {
-				layers = append(layers, layer)
+			if !listed[layer] {
+				listed[layer], layers = true, append(layers, layer)
 			}
+		}
+		if len(layers) > maxExtended {
+			f.mistakes.Errorf(n, "extends passes the limit of %d files in all", maxExtended)
+			return nil
 		}
 	}
 	if !complete {
@@ -71,7 +77,7 @@ func (f *file) merged() *document.Node {
 	for _, layer := range f.layers {
 		root = merge(root, withLongTargets(layer.root))
 		if layer != f {
-			root = without(root, "name", "description")
+			root = without(root, func(key string) bool { return key == "name" || key == "description" })
 		}
 	}
 	return root
@@ -90,11 +96,12 @@ func (lib *library) base(f *file, n *document.Node, chain []*file) *file {
 		r.Errorf(n, "cannot read %s: %v", besideFile(n), err).Suggest(relativeAdvice)
 	case slices.Contains(chain, base):
 		r.Errorf(n, "%s extends itself by way of this line", base.name)
-	case len(chain) > maxExtendsDepth:
+	case len(chain)+base.ancestry > maxExtendsDepth:
 		r.Errorf(n, "extends passes the limit of %d files in a row", maxExtendsDepth)
 	default:
 		base.extended = true
 		lib.resolve(base, chain)
+		f.ancestry = max(f.ancestry, base.ancestry+1)
 		return base
 	}
 	return nil
@@ -134,9 +141,9 @@ func merge(base, over *document.Node) *document.Node {
 	return &merged
 }
 
-func without(n *document.Node, keys ...string) *document.Node {
+func without(n *document.Node, unwanted func(key string) bool) *document.Node {
 	rest := *n
-	rest.Entries = slices.DeleteFunc(slices.Clone(n.Entries), func(e document.Entry) bool { return slices.Contains(keys, e.Key.Text) })
+	rest.Entries = slices.DeleteFunc(slices.Clone(n.Entries), func(e document.Entry) bool { return unwanted(e.Key.Text) })
 	return &rest
 }
 

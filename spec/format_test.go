@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -123,11 +124,13 @@ func TestVersion1KeepsItsMeaningHoweverItIsSaved(t *testing.T) {
 	}
 	text := string(read(t, sample))
 	for name, saved := range map[string]string{
-		"as it is":       text,
-		"BOM and CRLF":   "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
-		"markers":        "---\n" + text + "---\n",
-		"spaces":         strings.ReplaceAll(text, "\n", "  \n\n"),
-		"other spelling": strings.NewReplacer("lost_ack", "Lost-Ack", "stripe", "Stripe", "2m", "120", "TERM", "sigterm", "POST", "post").Replace(text),
+		"as it is":        text,
+		"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
+		"markers":         "---\n" + text + "---\n",
+		"directive":       "%YAML 1.2\n---\n" + text + "...\n",
+		"numbers as text": strings.NewReplacer("version: 1", `version: "1"`, "attempts: 5", "attempts: 5.0", "504", `"504"`, "[2, 1]", "['2', 01]").Replace(text),
+		"spaces":          strings.ReplaceAll(text, "\n", "  \n\n"),
+		"other spelling":  strings.NewReplacer("lost_ack", "Lost-Ack", "stripe", "Stripe", "2m", "120", "TERM", "sigterm", "POST", "post").Replace(text),
 	} {
 		s, err := spec.Parse(sample, []byte(saved))
 		if err != nil {
@@ -217,16 +220,32 @@ func FuzzParse(f *testing.F) {
 	for _, path := range glob(f, "testdata/*/*.yaml") {
 		f.Add(read(f, path))
 	}
+	// Small specs that load, so that most mutations get past the YAML.
+	for _, more := range []string{
+		"setup: a 'b c' \"d\\\"\" ${{ dir }}/e\n", "faults: [{schedule: [{lost_ack: {as: [500], nth: all}}, standard]}]\n",
+		"assert:\n- >\n  all(effects, .name in ['a'])\n", "matrix: {a: [1, 2]}\ninputs: [{a: '${{ matrix.a }}'}]\n",
+		"services: {s: {http: {collections: {c: }, routes: {'* /a/{b}': {name: c.create}}}}}\n", "operations: {'a*': &r {key: [input.a]}, b: {<<: *r}}\n",
+	} {
+		f.Add([]byte(minimal + more))
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s, err := spec.Parse(sample, data)
 		if (s == nil) == (err == nil) {
 			t.Fatalf("got %v and %v", s, err)
 		}
-		if s != nil {
-			s.Warnings()
-			for _, target := range s.Targets {
-				_, _ = target.Run.Words(&spec.Scope{})
-			}
+		if s == nil {
+			return
+		}
+		_ = s.Warnings().Error()
+		for _, target := range s.Targets {
+			_, _ = target.Run.Words(&spec.Scope{})
+		}
+		if !utf8.Valid(data) || bytes.ContainsAny(data, "\r\ufeff") {
+			return
+		}
+		saved, err := spec.Parse(sample, []byte("\ufeff"+strings.ReplaceAll(string(data), "\n", "\r\n")))
+		if err != nil || saved.Digest() != s.Digest() {
+			t.Errorf("saved on Windows, it means something else: %v", err)
 		}
 	})
 }

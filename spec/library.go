@@ -24,6 +24,7 @@ type file struct {
 	mistakes document.Reader
 
 	layers   []*file // what it extends, then itself; nil if one could not be read
+	ancestry int     // how many files it extends in a row
 	resolved bool
 	extended bool
 	done     bool // Load has dealt with it, so naming it twice runs it once

@@ -129,6 +129,10 @@ func (lib *library) walk(folder string) []*file {
 			} else {
 				lib.skip(path, string(f.kind))
 			}
+		case strings.Contains(strings.ToLower(entry.Name()), ".y"): // refund.ymal, refund.yaml.txt
+			if f, err := lib.open(path); err == nil && f.kind == specFile {
+				lib.skip(path, "its name does not end in .yaml or .yml")
+			}
 		case entry.Type() == fs.ModeSymlink:
 			if info, err := lib.tree.Stat(path); err == nil && info.IsDir() {
 				lib.skip(path, "a link to a folder is followed only when it is named")

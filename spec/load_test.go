@@ -2,6 +2,7 @@ package spec_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,6 +42,7 @@ func TestFolders(t *testing.T) {
 		"s/base.yaml":             "faults: [lost_ack]",
 		"s/child.yaml":            minimal + "extends: base.yaml",
 		"s/policy.yaml":           "version: 1\nnetwork: {mode: observe}",
+		"s/saved.yaml.txt":        minimal,
 		"s/notes.txt":             "targets: [",
 		"s/node_modules/x/y.yaml": minimal,
 		"s/.git/z.yaml":           minimal,
@@ -48,7 +50,7 @@ func TestFolders(t *testing.T) {
 	if diff := cmp.Diff([]string{"s/a.yaml", "s/child.yaml", "s/déjà vu/b c.YML"}, filesOf(scenarios)); diff != "" || err != nil {
 		t.Fatalf("%v\n%s", err, diff)
 	}
-	if diff := cmp.Diff([]string{"s/policy.yaml", "s/base.yaml"}, skipped); diff != "" || scenarios[2].Name != "b c" {
+	if diff := cmp.Diff([]string{"s/policy.yaml", "s/saved.yaml.txt", "s/base.yaml"}, skipped); diff != "" || scenarios[2].Name != "b c" {
 		t.Errorf("named %q\n%s", scenarios[2].Name, diff)
 	}
 }
@@ -63,6 +65,8 @@ func TestOtherYAMLDoesNotBreakARun(t *testing.T) {
 		"tags":       "Resources: {A: !Ref B}",
 		"list":       "- targets: [a]\n  labels: {}",
 		"cassette":   "version: 1\ninteractions: []",
+		"settings":   "agent: {model: small}",
+		"crew":       "name: support\nagents: [triage, billing]",
 		"empty":      "",
 		"large":      "openapi: 3.1.0\n" + strings.Repeat("# padding\n", 300_000),
 	} {
@@ -140,5 +144,31 @@ func TestAMistakeInABaseIsReportedOnce(t *testing.T) {
 		if mistakes, _ := errors.AsType[spec.Errors](err); len(mistakes) != 1 || mistakes[0].File != "s/base.yaml" || len(scenarios) > 0 {
 			t.Errorf("%q: %d scenarios, %v", base, len(scenarios), err)
 		}
+	}
+}
+
+func TestExtendsHasTheSameLimitsInAnyOrder(t *testing.T) {
+	chain := func(length int) map[string]string {
+		files := map[string]string{"s/000.yaml": "depth: 2", "s/z.yaml": fmt.Sprintf("%sextends: %03d.yaml", minimal, length-1)}
+		for i := 1; i < length; i++ {
+			files[fmt.Sprintf("s/%03d.yaml", i)] = fmt.Sprintf("extends: %03d.yaml", i-1)
+		}
+		return files
+	}
+	for _, path := range []string{"s", "s/z.yaml"} {
+		if _, _, err := load(chain(32), path); err != nil {
+			t.Error(err)
+		}
+		if _, _, err := load(chain(33), path); err == nil || !strings.Contains(err.Error(), "32 files in a row") {
+			t.Errorf("%s: got %v", path, err)
+		}
+	}
+	wide := map[string]string{"z.yaml": minimal + "extends:"}
+	for i := range 257 {
+		wide[fmt.Sprint(i, ".yaml")] = "depth: 2"
+		wide["z.yaml"] += fmt.Sprint("\n- ", i, ".yaml")
+	}
+	if _, _, err := load(wide, "z.yaml"); err == nil || !strings.Contains(err.Error(), "256 files in all") {
+		t.Errorf("got %v", err)
 	}
 }

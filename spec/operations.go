@@ -5,19 +5,33 @@ import (
 	"maps"
 	"math"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-
-	"agentidem/spec/internal/document"
-	"agentidem/spec/internal/expression"
 )
+
+// Rule is one entry under operations. What it leaves unset comes from a less
+// specific rule, and then from the protocol. Its expressions see an Operation.
+type Rule struct {
+	Pattern  string
+	Position Position
+
+	Kind         string
+	Identity     *Expr
+	Applied      *Expr
+	Key          *Expr
+	Guarantee    string
+	AllowExtra   *bool
+	IgnoreFields []string // dotted paths within input and rows
+}
+
+// Operations are a scenario's rules.
+type Operations []*Rule
 
 // Match reports whether an operation's name is pattern, or fits it as a glob.
 // "*" stands for any text, dots and slashes included.
 func Match(pattern, name string) bool {
-	if pattern == name {
-		return true
+	if pattern == name || !strings.ContainsAny(pattern, `*?[\`) {
+		return pattern == name
 	}
 	matched, _ := path.Match(hideSlashes(pattern), hideSlashes(name))
 	return matched
@@ -113,68 +127,3 @@ func (s *Service) collections() []*Collection {
 	}
 	return nil
 }
-
-// References lists each place that names operations: the keys of operations,
-// every at, and the text that an expression compares an operation's name with.
-// One that matches no operation is a slip that would leave something untested.
-func (s *Scenario) References() []Reference {
-	var references []Reference
-	var exprs []*Expr
-	for _, rule := range s.Operations {
-		references = append(references, Reference{Pattern: rule.Pattern, Position: rule.Position})
-		exprs = append(exprs, rule.Identity, rule.Applied, rule.Key)
-	}
-	for _, schedule := range s.Faults {
-		for _, fault := range slices.Concat(schedule...) {
-			for _, pattern := range fault.At {
-				references = append(references, Reference{Pattern: pattern, Position: fault.Position})
-			}
-			exprs = append(exprs, fault.Where)
-		}
-	}
-	for _, assertion := range s.Assertions {
-		exprs = append(exprs, assertion.That, assertion.When)
-	}
-	for _, e := range exprs {
-		if e != nil {
-			for _, literal := range e.program.Literals {
-				if literal.Operator != expression.Field {
-					references = append(references, referenceTo(literal, placeOf(e.at(literal.Offset))))
-				}
-			}
-		}
-	}
-	seen := map[Reference]bool{} // a preset's faults share their places
-	return slices.DeleteFunc(references, func(r Reference) bool {
-		repeated := seen[r]
-		seen[r] = true
-		return repeated
-	})
-}
-
-func referenceTo(literal expression.Literal, at Position) Reference {
-	glob := map[string]string{"startsWith": "%*", "endsWith": "*%", "contains": "*%*"}[literal.Operator]
-	if glob == "" {
-		return Reference{Pattern: literal.Text, Position: at, operator: literal.Operator}
-	}
-	return Reference{Pattern: strings.Replace(glob, "%", globEscapes.Replace(literal.Text), 1), Position: at}
-}
-
-var globEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-
-// Matches reports whether the reference covers an operation's name. Text that
-// an expression compares with == is no glob, and after matches it is a regular expression.
-func (r Reference) Matches(name string) bool {
-	switch r.operator {
-	case "==":
-		return r.Pattern == name
-	case "matches":
-		matched, _ := regexp.MatchString(r.Pattern, name)
-		return matched
-	}
-	return Match(r.Pattern, name)
-}
-
-// DidYouMean is the advice for a word that is not among the choices: the
-// closest of them, or else their list.
-func DidYouMean(word string, choices []string) string { return document.DidYouMean(word, choices) }

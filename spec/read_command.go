@@ -13,8 +13,11 @@ func (r *reader) command(n *document.Node, shape *expression.Shape) Command {
 	if n == nil {
 		return nil
 	}
-	before := r.Mistakes()
-	var command Command
+	key, before := reading{n, 0, shape}, r.Mistakes()
+	command, done := r.commands[key]
+	if done {
+		return command
+	}
 	switch n.Kind {
 	case document.List:
 		command = each(r, n, func(word *document.Node) *Template { return r.textTemplate(word, shape) })
@@ -26,6 +29,7 @@ func (r *reader) command(n *document.Node, shape *expression.Shape) Command {
 	if len(command) == 0 && r.Mistakes() == before {
 		r.Errorf(n, "the command is empty")
 	}
+	r.commands[key] = command
 	return command
 }
 
@@ -79,7 +83,7 @@ func (r *reader) word(n *document.Node, start int, shape *expression.Shape) (*Te
 			quote = 0
 		case quote == 0 && (c == '"' || c == '\''):
 			quote = c
-		case c == '\\' && at+1 < len(text) && (quote == 0 || quote == '"' && strings.ContainsRune("\"\\$`", rune(text[at+1]))):
+		case c == '\\' && at+1 < len(text) && (quote == 0 || quote == '"' && strings.ContainsRune("\"\\$`\n", rune(text[at+1]))):
 			if at++; text[at] != '\n' {
 				plain = append(plain, text[at])
 			}

@@ -95,7 +95,7 @@ func isWord(n *document.Node, word string) bool {
 
 // count reads a number from 1, in a place that also takes the given word.
 func (r *reader) count(n *document.Node, word string) int {
-	if !n.Is(document.Int) {
+	if _, ok := n.Whole(); !ok {
 		r.Expected(n, "a whole number or "+word)
 		return 0
 	}
@@ -110,15 +110,15 @@ func (r *reader) times(n *document.Node) trace.Times {
 }
 
 func (r *reader) signal(n *document.Node) string {
-	if isWord(n, "sigkill") || !isWord(n, "sigterm") && r.Choice(n, "signal", "KILL", "TERM") != "TERM" {
-		return ""
+	if isWord(n, "sigterm") || !isWord(n, "sigkill") && r.Choice(n, "signal", "KILL", "TERM") == "TERM" {
+		return "TERM"
 	}
-	return "TERM"
+	return ""
 }
 
 func (r *reader) failure(n *document.Node) trace.Failure {
 	if !n.Is(document.Map) {
-		if n.Is(document.Int) || strings.Trim(n.Text, "0123456789") == "" {
+		if _, ok := n.Whole(); ok {
 			return trace.Failure{Status: r.status(n)}
 		}
 		return trace.Failure{Mode: r.Choice(n, "kind of error", format.FailureModes...)}

@@ -34,11 +34,12 @@ func (r *reader) mcp(key, n *document.Node, owner string) *MCP {
 			operations = append(operations, collection.Name+"."+verb)
 		}
 	}
+	slices.Sort(operations)
 	m.Tools = named(r, f["tools"], func(key, n *document.Node) *Tool { return r.tool(key, n, operations) })
 	return m
 }
 
-// tool reads a stand-in's tool, which may do one of the given operations.
+// tool reads a stand-in's tool, which may do one of the given, sorted operations.
 func (r *reader) tool(key, n *document.Node, operations []string) *Tool {
 	f := r.fields(n, format.Tool)
 	tool := &Tool{
@@ -53,7 +54,7 @@ func (r *reader) tool(key, n *document.Node, operations []string) *Tool {
 	if r.Map(f["schema"]) != nil {
 		tool.Schema, _ = r.literal(f["schema"]).(map[string]any)
 	}
-	if tool.Does != "" && !slices.Contains(operations, tool.Does) {
+	if _, exists := slices.BinarySearch(operations, tool.Does); tool.Does != "" && !exists {
 		advice := document.DidYouMean(tool.Does, operations)
 		if len(operations) == 0 {
 			advice = `declare the collection under "collections", beside "tools"`

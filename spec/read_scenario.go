@@ -18,9 +18,7 @@ import (
 const maxMatrixRows, maxMatrixKeys = 10_000, 32
 
 func (r *reader) readScenario(root *document.Node) {
-	own := *root
-	own.Entries = slices.DeleteFunc(slices.Clone(root.Entries), func(e document.Entry) bool { return strings.HasPrefix(e.Key.Text, "x-") })
-	f := r.fields(&own, format.Spec)
+	f := r.fields(without(root, isFreeKey), format.Spec)
 	if root.Get("version") == nil {
 		r.missing(root, root, "the spec has no version", "version").Suggest(`start it with "version: 1"`)
 	}
@@ -32,7 +30,7 @@ func (r *reader) readScenario(root *document.Node) {
 	s.Name = cmp.Or(r.name(f["name"]), strings.TrimSuffix(filepath.Base(s.File), filepath.Ext(s.File)))
 	s.Description = strings.TrimSpace(r.Text(f["description"]))
 	s.Targets = named(r, f["targets"], r.target)
-	if len(s.Targets) == 0 && (f["targets"] == nil || f["targets"].Is(document.Map)) {
+	if targets := f["targets"]; targets == nil || targets.Is(document.Map) && len(targets.Entries) == 0 {
 		r.missing(cmp.Or(f["targets"], root), root, "the spec has no targets", "targets", "extends").
 			Suggest(`name the program to test, as in "targets: {agent: python3 agent.py}"`)
 	}
@@ -53,10 +51,15 @@ func (r *reader) readScenario(root *document.Node) {
 	s.Parallel = r.flag(f["parallel"], !s.setupIsShared())
 }
 
+func isFreeKey(key string) bool { return strings.HasPrefix(key, "x-") }
+
 // named reads each entry of a map whose keys the user chooses.
 func named[T any](r *reader, n *document.Node, read func(key, value *document.Node) T) []T {
 	var values []T
 	for _, entry := range r.Map(n) {
+		if r.Flooded() {
+			break
+		}
 		values = append(values, read(entry.Key, entry.Value))
 	}
 	return values
@@ -81,11 +84,11 @@ func (s *Scenario) setupIsShared() bool {
 	if len(s.Setup) == 0 || s.Setup.Uses("dir") || s.Setup.Uses("services") {
 		return false
 	}
-	variables := []string{"AGENTIDEM_DIR"}
+	setup, variables := s.Setup.String(), []string{"AGENTIDEM_DIR"}
 	for _, service := range s.Services {
 		variables = append(variables, service.URLEnv...)
 	}
-	return !slices.ContainsFunc(variables, func(name string) bool { return strings.Contains(s.Setup.String(), name) })
+	return !slices.ContainsFunc(variables, func(name string) bool { return strings.Contains(setup, name) })
 }
 
 // matrix gives every combination, with the first key changing slowest.

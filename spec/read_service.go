@@ -35,17 +35,21 @@ func (r *reader) service(key, n *document.Node) *Service {
 	if protocol != "http" && protocol != "" {
 		r.refuse(f, `goes only with "http"`, "hosts")
 	}
-	for _, declared := range s.declared() {
-		if collection, _, _ := strings.Cut(declared.Pattern, "."); !r.clashes(s, collection, owner) {
-			r.claim(key, "operation", declared.Pattern, owner)
-		}
-	}
+	r.claimOperations(key, s, owner)
 	return s
 }
 
-// clashes reports whether name is a collection of s that was refused as another's.
-func (r *reader) clashes(s *Service, name, owner string) bool {
-	return r.owners[claim{"state", name}] != owner && slices.ContainsFunc(s.collections(), func(c *Collection) bool { return c.Name == name })
+// claimOperations passes over those of a collection that was refused as another's.
+func (r *reader) claimOperations(key *document.Node, s *Service, owner string) {
+	refused := map[string]bool{}
+	for _, c := range s.collections() {
+		refused[c.Name] = r.owners[claim{"state", c.Name}] != owner
+	}
+	for _, declared := range s.declared() {
+		if collection, _, _ := strings.Cut(declared.Pattern, "."); !refused[collection] {
+			r.claim(key, "operation", declared.Pattern, owner)
+		}
+	}
 }
 
 // protocol finds the one key that says what a service is.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"agentidem/spec/internal/document"
+	"agentidem/spec/internal/expression"
 	"agentidem/spec/internal/format"
 	"agentidem/spec/internal/source"
 )
@@ -20,15 +21,26 @@ type reader struct {
 	file     *file
 	scenario *Scenario
 	shapes   shapes
-	compiled map[compiledKey]*Expr
+	compiled map[reading]*Expr
+	commands map[reading]Command
 	// owners says which service or probe has taken a name that must be unique.
 	owners map[claim]string
+}
+
+// reading lets the aliases of one node share what is made of its text, from start on.
+type reading struct {
+	node  *document.Node
+	start int
+	shape *expression.Shape
 }
 
 type claim struct{ what, name string }
 
 func newReader(lib *library, f *file) *reader {
-	return &reader{library: lib, file: f, scenario: &Scenario{used: map[string]bool{}}, compiled: map[compiledKey]*Expr{}, owners: map[claim]string{}}
+	return &reader{
+		library: lib, file: f, scenario: &Scenario{used: map[string]bool{}},
+		compiled: map[reading]*Expr{}, commands: map[reading]Command{}, owners: map[claim]string{},
+	}
 }
 
 // orNothing treats a key with nothing after it as absent.
@@ -136,8 +148,11 @@ func (r *reader) existingPath(n *document.Node, folder bool) string {
 	switch info, err := r.library.tree.Stat(resolved); {
 	case errors.Is(err, fs.ErrNotExist) && r.library.tree.FS == nil: // another tree may lack what git ignores
 		r.Errorf(n, "%s does not exist", besideFile(n)).Suggest(relativeAdvice)
-	case err == nil && info.IsDir() != folder:
-		r.Expected(n, map[bool]string{true: "a folder", false: "a file"}[folder])
+	case err != nil:
+	case folder && !info.IsDir():
+		r.Expected(n, "a folder")
+	case !folder && info.IsDir():
+		r.Expected(n, "a file")
 	}
 	return resolved
 }

@@ -29,13 +29,14 @@ func recognize(root *document.Node, data []byte, malformed bool) fileKind {
 	if (malformed || !root.Is(document.Map)) && versionText().Match(data) && targetsText().Match(data) {
 		return specFile
 	}
+	keys := topLevel(root, data)
 	ours, foreign, policy := map[string]string{}, 0, root.Get("network").Get("mode") != nil
-	for key, value := range topLevel(root, data) {
+	for key, value := range keys {
 		if slices.Contains(policyKeys, key) {
 			policy = true
 		} else if name := specKeyLike(key); name != "" {
 			ours[name] = value
-		} else if !strings.HasPrefix(key, "x-") {
+		} else if !isFreeKey(key) {
 			foreign++
 		}
 	}
@@ -44,8 +45,12 @@ func recognize(root *document.Node, data []byte, malformed bool) fileKind {
 	}
 	version, _ := strconv.ParseFloat(strings.Trim(ours["version"], `"'v`), 64)
 	versionOne := version == 1
+	_, agent := keys["agent"]
+	_, agents := keys["agents"]
 	switch {
 	case has("targets") && (version >= 1 || len(ours) > foreign):
+		return specFile
+	case versionOne && (agent || agents): // a fair guess at the name of targets
 		return specFile
 	case policy && versionOne && !has("extends", "faults", "assert"):
 		return policyFile
@@ -57,9 +62,6 @@ func recognize(root *document.Node, data []byte, malformed bool) fileKind {
 
 // specKeyLike returns the top-level key that word is, or is a small slip for.
 func specKeyLike(word string) string {
-	if word == "agent" || word == "agents" { // a fair guess at the name of targets
-		return "targets"
-	}
 	for _, name := range format.Spec.Names() {
 		if document.IsSlip(word, name) {
 			return name

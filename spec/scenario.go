@@ -142,29 +142,3 @@ type Workspace struct {
 	From   string
 	Policy string // empty for the folder's own policy, or the built-in one
 }
-
-// Rule is one entry under operations. What it leaves unset comes from a less
-// specific rule, and then from the protocol. Its expressions see an Operation.
-type Rule struct {
-	Pattern  string
-	Position Position
-
-	Kind         string
-	Identity     *Expr
-	Applied      *Expr
-	Key          *Expr
-	Guarantee    string
-	AllowExtra   *bool
-	IgnoreFields []string // dotted paths within input and rows
-}
-
-// Operations are a scenario's rules.
-type Operations []*Rule
-
-// Reference is a place where a spec names operations, by name or by glob.
-type Reference struct {
-	Pattern  string
-	Position Position
-
-	operator string // with which an expression compares Pattern, if it is no glob
-}

@@ -31,6 +31,7 @@ func TestCommandsSplitIntoWords(t *testing.T) {
 		`a ${{ {k:{n:"}}"}}.k.n }} ${{ "${{" }}`: {"a", "}}", "${{"},
 		`sh -c 'a && b > $C' x?a=1&b=2 é`:        {"sh", "-c", "a && b > $C", "x?a=1&b=2", "é"},
 		"|\n  a \\\n  b\n":                       {"a", "b"},
+		"|\n  a \"b\\\n  c\"\n":                  {"a", "bc"},
 		"a --quiet # a comment":                  {"a", "--quiet"},
 		`[a, 1.10, true, "&&", "${{ env.A }}"]`:  {"a", "1.10", "true", "&&", value},
 	} {
@@ -163,6 +164,13 @@ func TestTooManyExpressionsAreRefused(t *testing.T) {
 	_, err := spec.Parse("s.yaml", []byte(minimal+"setup: a "+strings.Repeat("${{1}}", 50_000)))
 	if err == nil || !strings.HasPrefix(err.Error(), "s.yaml:1:1: the spec passes the limit of 10000 expressions") {
 		t.Errorf("got %.200v", err)
+	}
+}
+
+func TestAliasesShareWhatIsMadeOfThem(t *testing.T) {
+	s := parse(t, "probes: {a: &cat cat x, b: *cat}\noperations: {a: {key: &pair [nth, copy]}, b: {key: *pair}}")
+	if s.Probes[0].Command[0] != s.Probes[1].Command[0] || s.Operations[0].Key != s.Operations[1].Key {
+		t.Error("each alias costs as much as what it names")
 	}
 }
 

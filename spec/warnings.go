@@ -16,10 +16,7 @@ func (s *Scenario) Warnings() Errors {
 		warnings = append(warnings, &Mistake{Position: document.Position(at), Message: fmt.Sprintf(format, args...), Suggestion: suggestion})
 	}
 	declared := s.Declared()
-	for _, reference := range s.References() {
-		if slices.ContainsFunc(declared, reference.Matches) || s.learnsNames() {
-			continue
-		}
+	for _, reference := range s.undeclared(declared) {
 		warn(reference.Position, DidYouMean(reference.Pattern, declared),
 			"no service declares %q, so the test will fail unless a marked function has that name", reference.Pattern)
 	}
@@ -27,8 +24,12 @@ func (s *Scenario) Warnings() Errors {
 		if !s.Uses("services") && len(service.URLEnv) == 0 && service.needsAddress() {
 			warn(service.Position, fmt.Sprintf(`add "url_env", or use ${{ services.%s.url }}`, service.Name), "nothing tells the target where %q is", service.Name)
 		}
+		collections := map[string]bool{}
+		for _, collection := range service.collections() {
+			collections[collection.Name] = true
+		}
 		for _, operation := range service.declared() {
-			if meant := service.slipFor(operation.Pattern); meant != "" {
+			if meant := slipFor(operation.Pattern, collections); meant != "" {
 				warn(operation.Position, fmt.Sprintf("did you mean %q?", meant), "%q will leave its collection as it is", operation.Pattern)
 			}
 		}
@@ -42,6 +43,21 @@ func (s *Scenario) Warnings() Errors {
 		warn(Position{File: s.File}, "list a fault, or remove the key to get the standard ones", `"faults" is empty, so no case will run`)
 	}
 	return warnings
+}
+
+// undeclared returns the first few references that no service answers to.
+func (s *Scenario) undeclared(declared []string) (references []Reference) {
+	const most = 50
+	if s.learnsNames() {
+		return nil
+	}
+	for _, reference := range s.References() {
+		_, exact := slices.BinarySearch(declared, reference.Pattern)
+		if len(references) < most && !exact && !slices.ContainsFunc(declared, reference.Matches) {
+			references = append(references, reference)
+		}
+	}
+	return references
 }
 
 // learnsNames reports whether it is usual for this scenario's operations to show only in traces.
@@ -59,14 +75,14 @@ func (s *Service) needsAddress() bool {
 }
 
 // slipFor returns the collection's write that name nearly is, or "".
-func (s *Service) slipFor(name string) string {
-	for _, collection := range s.collections() {
-		if verb, ok := strings.CutPrefix(name, collection.Name+"."); ok && !slices.Contains(collectionVerbs, verb) {
-			for _, meant := range []string{"create", "update", "delete"} {
-				if document.IsSlip(verb, meant) {
-					return collection.Name + "." + meant
-				}
-			}
+func slipFor(name string, collections map[string]bool) string {
+	dot := strings.LastIndexByte(name, '.')
+	if dot < 0 || !collections[name[:dot]] || slices.Contains(collectionVerbs, name[dot+1:]) {
+		return ""
+	}
+	for _, meant := range []string{"create", "update", "delete"} {
+		if document.IsSlip(name[dot+1:], meant) {
+			return name[:dot+1] + meant
 		}
 	}
 	return ""

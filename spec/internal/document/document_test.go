@@ -90,6 +90,15 @@ func TestParseRefuses(t *testing.T) {
 		check(source, want)
 	}
 	check(strings.Repeat("#", MaxBytes+1), "larger than the limit of 1 MiB")
+	check(strings.Repeat("#\n", maxSearched)+"a: b: c", fmt.Sprintf("f:%d:1: this is not valid YAML", maxSearched+1))
+}
+
+func TestMergingStopsAtTheLimit(t *testing.T) {
+	p := parser{Reader: &Reader{}, refused: true}
+	source := &Node{Kind: Map, Entries: make([]Entry, 10)}
+	if merged := p.merge(nil, &Node{Kind: List, Items: []*Node{source, source}}); len(merged) > 0 {
+		t.Errorf("%d entries were copied", len(merged))
+	}
 }
 
 func TestReaderReportsEveryMistake(t *testing.T) {

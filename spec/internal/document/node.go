@@ -13,6 +13,9 @@ package document
 
 import (
 	"fmt"
+	"iter"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -110,6 +113,18 @@ func (n *Node) Value() any {
 	return n.scalar
 }
 
+// Whole returns a whole number, even one that is written as "3", 03 or 3.0.
+func (n *Node) Whole() (value int, ok bool) {
+	if n == nil {
+		return 0, false
+	}
+	if value, ok = n.scalar.(int); ok {
+		return value, true
+	}
+	value, err := strconv.Atoi(strings.TrimSuffix(n.Text, ".0"))
+	return value, err == nil
+}
+
 // At returns a copy of a scalar that stands where its Text has the given byte
 // offset, for errors inside an expression.
 func (n *Node) At(offset int) *Node {
@@ -118,37 +133,45 @@ func (n *Node) At(offset int) *Node {
 	return &at
 }
 
-// locate lines the text's visible characters up with the source. Quotes,
-// escapes and folding only add to the source, so what does not match is skipped.
 func (n *Node) locate(offset int) Position {
-	found, line, column := n.Position, n.Line-1, n.Column-1
-	if n.style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
-		line, column = line+1, 0
-	} else if n.style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
-		column++
-	}
-	for i, want := range n.Text {
-		if unicode.IsSpace(want) {
-			continue
-		}
-		for ; line < len(n.lines); line, column = line+1, 0 {
-			for column < len(n.lines[line]) && n.lines[line][column] != want {
-				column++
-			}
-			if column < len(n.lines[line]) {
-				break
-			}
-		}
-		if line >= len(n.lines) {
-			return n.Position
-		}
-		column++
-		found.Line, found.Column = line+1, column
-		if i >= offset {
+	found := n.Position
+	for i, at := range n.Places() {
+		if found = at; i >= offset {
 			break
 		}
 	}
 	return found
+}
+
+// Places yields the byte offset of each visible character of a scalar's Text,
+// and where it is in the source. Quotes, escapes and folding only add to the
+// source, so what does not match is skipped.
+func (n *Node) Places() iter.Seq2[int, Position] {
+	return func(yield func(int, Position) bool) {
+		line, column := n.Line, n.Column-1
+		if n.style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
+			line, column = line+1, 0
+		} else if n.style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+			column++
+		}
+		for i, want := range n.Text {
+			if unicode.IsSpace(want) {
+				continue
+			}
+			at := n.Position // for a character that only an escape spells
+			for ; line <= len(n.lines); line, column = line+1, 0 {
+				rest := n.line(line)
+				if skipped := slices.Index(rest[min(column, len(rest)):], want); skipped >= 0 {
+					column += skipped + 1
+					at.Line, at.Column = line, column
+					break
+				}
+			}
+			if !yield(i, at) {
+				return
+			}
+		}
+	}
 }
 
 // Cut returns the comment that directly follows an unquoted scalar, from its
@@ -159,11 +182,11 @@ func (n *Node) Cut() string {
 	}
 	end := n.locate(len(n.Text))
 	line := n.line(end.Line)
-	rest := strings.TrimSpace(string(line[min(end.Column, len(line)):]))
-	if !strings.HasPrefix(rest, "#") {
+	rest := line[min(end.Column, len(line)):]
+	if i := slices.IndexFunc(rest, func(r rune) bool { return !unicode.IsSpace(r) }); i < 0 || rest[i] != '#' {
 		return ""
 	}
-	return rest
+	return strings.TrimSpace(string(rest))
 }
 
 func (n *Node) line(number int) []rune {

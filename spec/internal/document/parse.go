@@ -26,8 +26,10 @@ const (
 const bytesPerValue = 64
 
 var (
-	lineBreak   = lazy.Regexp(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`) // as yaml.v3 counts lines
-	digits      = lazy.Regexp(`^-?[1-9][0-9]*$`)
+	lineBreak = lazy.Regexp(`\r\n|[\r\n\x{85}\x{2028}\x{2029}]`) // as yaml.v3 counts lines
+	digits    = lazy.Regexp(`^-?[1-9][0-9]*$`)
+	// yaml.v3 reads YAML 1.2, yet refuses a file that says it is.
+	directive   = lazy.Regexp(`(?m)^%YAML +1\.2\b`)
 	leadingZero = lazy.Regexp(`^[-+]?0[0-9_]+$`)
 )
 
@@ -47,6 +49,7 @@ func (r *Reader) Parse(file string, data []byte) *Node {
 	for _, line := range lineBreak().Split(string(data), -1) {
 		p.lines = append(p.lines, []rune(line))
 	}
+	data = directive().ReplaceAll(data, []byte("%YAML 1.1"))
 	documents, err := decode(data)
 	if err != nil {
 		p.syntaxError(data, err)
@@ -231,7 +234,10 @@ func (p *parser) entries(y *yaml.Node, depth int) []Entry {
 func (p *parser) merge(key, value *Node) []Entry {
 	var entries []Entry
 	for _, source := range p.OneOrMore(value) {
-		if source.Kind != Map && !p.refused {
+		if p.refused { // what it merges may be many times the limit
+			break
+		}
+		if source.Kind != Map {
 			p.Errorf(key, `"<<" merges maps, not %s`, source.Kind)
 		}
 		entries = append(entries, source.Entries...)

@@ -151,13 +151,11 @@ func (r *Reader) Bool(n *Node) bool {
 
 // Int reads a whole number from least to most.
 func (r *Reader) Int(n *Node, least, most int) int {
-	if !n.Is(Int) {
-		if mistake := r.Expected(n, Int.String()); n.Is(Text) && digits().MatchString(n.Text) {
-			mistake.Suggest("remove the quotes")
-		}
+	value, ok := n.Whole()
+	if !ok {
+		r.Expected(n, Int.String())
 		return 0
 	}
-	value, _ := n.scalar.(int)
 	switch {
 	case value < least:
 		r.Expected(n, fmt.Sprintf("at least %d", least))

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"fmt"
 	"sort"
 	"strings"
 	"unicode"
@@ -13,14 +14,26 @@ var (
 	noBreakSpace = lazy.Regexp(`(?m)(^ *|[:-])\x{a0}`)
 )
 
-// syntaxError reports err on the first line that brings it about. yaml.v3's
-// own number is often that of the enclosing block, or one less.
-func (p *parser) syntaxError(data []byte, err error) {
+// maxSearched is the size up to which a file is parsed again and again to place an error.
+const maxSearched = 128 << 10
+
+// lineOf returns the first line that brings err about. yaml.v3's own number,
+// which a large file makes do with, is often that of the enclosing block, or one less.
+func (p *parser) lineOf(data []byte, err error) int {
+	if len(data) > maxSearched {
+		line := 1
+		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line) // not every error has a line
+		return min(line, len(p.lines))
+	}
 	breaks := lineBreak().FindAllIndex(data, -1)
-	line := 1 + sort.Search(len(breaks), func(i int) bool {
+	return 1 + sort.Search(len(breaks), func(i int) bool {
 		_, early := decode(data[:breaks[i][1]])
 		return early != nil && early.Error() == err.Error()
 	})
+}
+
+func (p *parser) syntaxError(data []byte, err error) {
+	line := p.lineOf(data, err)
 	source := string(p.lines[line-1])
 	indent := len(source) - len(strings.TrimLeftFunc(source, unicode.IsSpace))
 	cause := yamlPrefix().ReplaceAllString(err.Error(), "")
@@ -52,7 +65,7 @@ func syntaxAdvice(cause, indent, source, file string) string {
 	case has("end of stream"):
 		return "close the quote"
 	case has("escape"):
-		return `use single quotes around text that holds a backslash`
+		return `use single quotes around text that holds a backslash, or write the character itself`
 	}
 	return `check the indentation, and put a value that holds ": " or starts with punctuation in quotes`
 }
