@@ -2,8 +2,9 @@ package boundary
 
 import (
 	"os"
-	"strings"
 	"syscall"
+
+	"al.essio.dev/pkg/shellescape"
 )
 
 // WriteScript makes a program that runs this executable with some arguments
@@ -13,12 +14,9 @@ func WriteScript(path string, arguments ...string) error {
 	if err != nil {
 		return err
 	}
-	script := "#!/bin/sh\nexec"
-	for _, word := range append([]string{executable}, arguments...) {
-		script += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
+	script := "#!/bin/sh\nexec " + shellescape.QuoteCommand(append([]string{executable}, arguments...)) + " \"$@\"\n"
 	// A process forked meanwhile would hold the file open, and then it cannot be run.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return os.WriteFile(path, []byte(script+" \"$@\"\n"), 0o700)
+	return os.WriteFile(path, []byte(script), 0o700)
 }

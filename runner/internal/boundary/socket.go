@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"agentidem/runner/internal/process"
 )
 
 // A dead process's connections close at once. Only one held by another process
@@ -19,6 +19,7 @@ const drainLimit = 250 * time.Millisecond
 type fileListener interface {
 	net.Listener
 	File() (*os.File, error)
+	SetDeadline(time.Time) error
 }
 
 // Socket is a listening socket that serves one case after another.
@@ -53,7 +54,7 @@ func (s *Socket) Address() string { return s.listener.Addr().String() }
 func (s *Socket) Close() error { return errors.Join(s.listener.Close(), s.file.Close()) }
 
 func (s *Socket) serve() {
-	for s.raw.Read(hasBacklog) == nil {
+	for s.raw.Read(process.Readable) == nil {
 		if conn := s.accept(); conn != nil {
 			select {
 			case conn.listener.accepted <- conn:
@@ -66,6 +67,8 @@ func (s *Socket) serve() {
 func (s *Socket) accept() *Conn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// On macOS a connection that was reset leaves the backlog, and Accept would wait for the next.
+	_ = s.listener.SetDeadline(time.Now().Add(drainLimit)) // Accept reports a closed socket
 	inner, err := s.listener.Accept()
 	if err != nil {
 		return nil
@@ -81,21 +84,12 @@ func (s *Socket) accept() *Conn {
 	return conn
 }
 
-func hasBacklog(fd uintptr) bool {
-	for {
-		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-		if !errors.Is(err, unix.EINTR) {
-			return ready > 0
-		}
-	}
-}
-
 // awaitBacklog returns when every connection made so far has been accepted.
 func (s *Socket) awaitBacklog() {
 	for began := time.Now(); time.Since(began) < drainLimit; runtime.Gosched() {
 		waiting := false
 		s.mu.Lock()
-		_ = s.raw.Control(func(fd uintptr) { waiting = hasBacklog(fd) }) // a closed socket has none
+		_ = s.raw.Control(func(fd uintptr) { waiting = process.Readable(fd) }) // a closed socket has none
 		s.mu.Unlock()
 		if !waiting {
 			return
