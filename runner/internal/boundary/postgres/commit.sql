@@ -66,7 +66,7 @@ begin
     or current_setting('agentidem.paused', true) = 'on' then
     return;
   end if;
-  if current_query() ~* '(^|;)\s*prepare\s+transaction\s+''' then
+  if current_query() ~* '(^|[;\n]|\*/)\s*prepare\s+transaction\s*(e|u&)?[''$]' then
     raise feature_not_supported using message = 'agentidem cannot follow a two-phase commit';
   end if;
   perform set_config('agentidem.paused', 'on', true);
@@ -77,8 +77,8 @@ begin
   -- INFO reaches the client whatever client_min_messages says, and hex whatever its encoding.
   raise info using errcode = 'AI000', message = pg_current_xact_id()::text,
     detail = encode(convert_to(tables, 'UTF8'), 'hex');
-  while pg_try_advisory_lock_shared(1634167138, xact) loop
-    perform pg_advisory_unlock_shared(1634167138, xact);
+  -- One expression, since a cancel between two statements would leave the lock with the session.
+  while case when pg_try_advisory_lock_shared(1634167138, xact) then pg_advisory_unlock_shared(1634167138, xact) end loop
     perform pg_sleep(least(0.0005 + waits * 0.0001, 0.02));
     waits := waits + 1;
   end loop;

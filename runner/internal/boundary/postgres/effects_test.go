@@ -128,3 +128,32 @@ func TestRowsReadTheSameWhateverTheSessionSets(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAValueSentAheadOfItsTransactionIsTheTargets(t *testing.T) {
+	b := open(t)
+	conn := b.connect()
+	b.exec(conn, "create table tokens (id uuid default gen_random_uuid())")
+	insert := func() string { return "insert into tokens values ('" + uuid.NewString() + "')" }
+	if _, err := conn.Prepare(t.Context(), "ahead", insert(), nil); err != nil {
+		t.Fatal(err)
+	}
+	b.exec(conn, "execute ahead")
+	converse(t, conn, extended(insert(), insert(), "insert into tokens default values"))
+	var generated []int
+	for _, op := range effectsOf(b.finish()) {
+		generated = append(generated, len(op.Generated))
+	}
+	if diff := cmp.Diff([]int{0, 0, 0, 1}, generated); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTwoPhaseCommitIsRefusedByName(t *testing.T) {
+	b := open(t)
+	conn := b.connect()
+	for _, prepare := range []string{"PREPARE TRANSACTION 'a'", "/* traced */ prepare transaction E'a'", "-- traced\nprepare transaction $$a$$"} {
+		b.exec(conn, "begin", insertNote)
+		wantError(t, conn.Exec(t.Context(), prepare).Close(), "two-phase commit")
+	}
+	b.exec(conn, "select jot('prepare transaction')")
+}

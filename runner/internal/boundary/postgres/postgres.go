@@ -48,8 +48,14 @@ func (s *service) Locate(slot *boundary.Slot) (address boundary.Address, err err
 	location := url.URL{Scheme: "postgresql", User: url.User(user), Host: socket.Address(), Path: s.Name, RawQuery: "sslmode=disable"}
 	address.URL = location.String()
 	address.Env = map[string]string{"PGHOST": host, "PGPORT": port, "PGUSER": user, "PGDATABASE": s.Name, "PGSSLMODE": "disable"}
-	if os.Getenv("PGHOSTADDR") != "" { // it would win over the host, even a URL's
-		address.Env["PGHOSTADDR"] = host
+	// What the user has set for a real server would lead there, or refuse this one.
+	for name, value := range map[string]string{
+		"PGHOSTADDR": host, "PGSSLNEGOTIATION": "postgres", "PGSSLROOTCERT": "",
+		"PGCHANNELBINDING": "disable", "PGGSSENCMODE": "disable", "PGREQUIREAUTH": "none",
+	} {
+		if os.Getenv(name) != "" {
+			address.Env[name] = value
+		}
 	}
 	if name := os.Getenv("PGSERVICE"); name != "" && err == nil { // its entry would win over the variables
 		address.Env["PGSERVICEFILE"] = filepath.Join(slot.Keeper.Dir(), "pg_service.conf")

@@ -72,6 +72,7 @@ func TestABadSQLFileIsPlacedAndExplained(t *testing.T) {
 		"-- é\nselect 'éééé',\n  from x;":                                 {"1.sql:3:", "syntax error", "correct the statement"},
 		"create table t (n int unique);\n\ninsert into t values (1), (1)": {"1.sql:3:", "Key (n)=(1) already exists"},
 		"create table t ();\nalter table t owner to absent;":              {"1.sql:2:", "--no-owner"},
+		"begin;\ncreate role postgres; commit;":                           {"1.sql:2:", "outside a transaction"},
 		"begin; create table t ();":                                       {"add COMMIT"},
 		"select 1;\n\\connect shop":                                       {"1.sql:2:", `\connect is a command of psql`},
 		"\nDROP DATABASE IF EXISTS shop;":                                 {"1.sql:2:", "remove this statement"},
@@ -95,6 +96,8 @@ func TestAnInheritedServiceDoesNotLeadToAnotherDatabase(t *testing.T) {
 	}
 	t.Setenv("PGSERVICEFILE", file)
 	t.Setenv("PGSERVICE", "live")
+	t.Setenv("PGSSLROOTCERT", "system")
+	t.Setenv("PGCHANNELBINDING", "require")
 	slot, err := boundary.NewSlot(process.Network{})
 	if err != nil {
 		t.Fatal(err)
@@ -108,7 +111,7 @@ func TestAnInheritedServiceDoesNotLeadToAnotherDatabase(t *testing.T) {
 	for name, value := range address.Env {
 		t.Setenv(name, value)
 	}
-	if config, err := pgconn.ParseConfig(""); err != nil || config.Host != "127.0.0.1" {
+	if config, err := pgconn.ParseConfig(""); err != nil || config.Host != "127.0.0.1" || config.TLSConfig != nil || config.ChannelBinding != "disable" {
 		t.Errorf("a client with no arguments gets %+v (%v)", config, err)
 	}
 }

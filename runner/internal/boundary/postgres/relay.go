@@ -94,7 +94,7 @@ func (r *relay) forwardReplies() *commit {
 				return failed
 			}
 		} else if next.endsTransaction() {
-			r.transcript.reset()
+			r.transcript.endTransaction()
 		} else {
 			r.transcript.add(fromServer, next.start)
 		}

@@ -64,6 +64,10 @@ func (s *session) connect(client *boundary.Conn, version uint32, settings map[st
 	if err != nil {
 		return nil, err
 	}
+	// On a busy machine pgconn may still be reading in the background, and would take the first reply.
+	if err := conn.SyncConn(s.ctx); err != nil {
+		return nil, errors.Join(err, conn.Close(s.ctx))
+	}
 	backend, err := conn.Hijack()
 	if err != nil {
 		return nil, err

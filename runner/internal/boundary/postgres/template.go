@@ -104,7 +104,7 @@ func (f *sqlFile) run(ctx context.Context, conn *pgconn.PgConn) error {
 		switch {
 		case !refused && err != nil:
 			return fmt.Errorf("%s:%d: %w", f.path, statement.Line, err)
-		case refused && !roleExists(statement, refusal):
+		case refused && (!roleExists(statement, refusal) || conn.TxStatus() != 'I'): // COMMIT would roll all back in silence
 			return f.explain(statement, refusal)
 		}
 	}
@@ -126,7 +126,9 @@ func (f *sqlFile) explain(statement script.Statement, refusal *pgconn.PgError) e
 	line := statement.Line + strings.Count(string(before), "\n")
 	cause := strings.Join(strings.Fields(refusal.Message+" "+refusal.Detail+" "+refusal.Hint), " ")
 	fix := "correct the statement"
-	if strings.HasPrefix(refusal.Message, "role ") {
+	if roleExists(statement, refusal) {
+		fix = "create the role outside a transaction, where it may exist already"
+	} else if strings.HasPrefix(refusal.Message, "role ") {
 		fix = "create the role first, or dump with --no-owner --no-privileges"
 	}
 	return fmt.Errorf("%s:%d: PostgreSQL refused the SQL: %s (%s)", f.path, line, cause, fix)

@@ -8,7 +8,11 @@ import (
 	"github.com/google/uuid"
 )
 
+// maxTranscript bounds what is kept of a transaction, and of what the client said before it.
 const maxTranscript = 64 << 10
+
+// A shorter value would turn up in an earlier transaction by chance.
+const shortestEarlier = 16
 
 type speaker bool
 
@@ -22,6 +26,9 @@ type transcript struct {
 	said     []byte
 	starts   []int
 	speakers []speaker
+	// earlier is the end of what the client said before. A pipeline or a
+	// prepared statement sends a value ahead of the transaction that stores it.
+	earlier []byte
 }
 
 func (t *transcript) add(by speaker, data []byte) {
@@ -33,9 +40,16 @@ func (t *transcript) add(by speaker, data []byte) {
 	}
 }
 
-func (t *transcript) reset() {
+func (t *transcript) endTransaction() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.starts = append(t.starts, len(t.said))
+	for i, by := range t.speakers {
+		if by == fromClient {
+			t.earlier = append(t.earlier, t.said[t.starts[i]:t.starts[i+1]]...)
+		}
+	}
+	t.earlier = t.earlier[max(0, len(t.earlier)-maxTranscript):]
 	t.said, t.starts, t.speakers = t.said[:0], t.starts[:0], t.speakers[:0]
 }
 
@@ -49,6 +63,9 @@ func (t *transcript) supplied(text string) bool {
 	defer t.mu.Unlock()
 	before := t.said
 	for _, form := range forms {
+		if len(form) >= shortestEarlier && bytes.Contains(t.earlier, form) {
+			return true
+		}
 		if i := bytes.Index(before, form); i >= 0 {
 			before = before[:i]
 		}

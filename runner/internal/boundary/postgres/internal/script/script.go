@@ -57,7 +57,7 @@ func Split(text string) ([]Statement, error) {
 		case rest[0] <= ' ':
 			s.advance(1)
 		case strings.HasPrefix(rest, "--"):
-			s.advance(through(rest, "\n"))
+			s.advance(lineComment(rest))
 		case strings.HasPrefix(rest, "/*"):
 			length, closed := comment(rest)
 			if !closed {
@@ -69,6 +69,9 @@ func Split(text string) ([]Statement, error) {
 				return nil, err
 			}
 		case rest[0] == ';' && s.parens == 0 && s.blocks == 0:
+			if s.current.Copies && !isBlank(rest[1:through(rest, "\n")]) {
+				return nil, &Error{s.line, "the rows of COPY begin on the next line: move what follows it to after them"}
+			}
 			s.finish()
 		default:
 			s.token(rest)
@@ -162,6 +165,11 @@ func (s *splitter) copyData() string {
 	return s.text[start:]
 }
 
+func isBlank(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "" || strings.HasPrefix(line, "--")
+}
+
 func inWord(b byte) bool {
 	return b == '_' || b >= 0x80 || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
 }
@@ -195,6 +203,14 @@ func quoted(text string, escapes bool) int {
 		case text[i] == text[0]:
 			return i + 1
 		}
+	}
+	return len(text)
+}
+
+// lineComment returns the length of a -- comment. A lone CR ends one too.
+func lineComment(text string) int {
+	if end := strings.IndexAny(text, "\r\n"); end >= 0 {
+		return end
 	}
 	return len(text)
 }

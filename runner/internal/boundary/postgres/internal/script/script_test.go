@@ -17,6 +17,7 @@ var files = map[string][]string{
 	"rule (a; b); date'\\'; c":                       {"1:rule (a; b)", `1:date'\'`, "1:c"},
 	"BEGIN; f BEGIN ATOMIC case end; a; END; end; b": {"1:BEGIN", "1:f BEGIN ATOMIC case end; a; END", "1:end", "1:b"},
 	"COPY t FROM stdin;\r\n';\r\n\\.\r\na":           {"1:COPY t FROM stdin<';\n", "4:a"},
+	"-- a\rb;":                                       {"1:b"},
 	"copy t from stdin;\n1":                          {"1:copy t from stdin<1"},
 	"\\restrict x\na 'never closed; b":               {"2:a 'never closed; b"},
 }
@@ -35,7 +36,7 @@ func TestSplit(t *testing.T) {
 }
 
 func TestSplitRefusesWhatWouldBeLost(t *testing.T) {
-	for text, want := range map[string]string{"a;\n\\i more.sql": `2: \i is a command of psql`, "a;\n/* b; c": "2: this comment is never closed"} {
+	for text, want := range map[string]string{"a;\n\\i more.sql": `2: \i is a command of psql`, "a;\n/* b; c": "2: this comment is never closed", "copy t from stdin; b": "1: the rows of COPY"} {
 		if _, err := Split(text); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
