@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"agentidem/runner/internal/boundary"
-	"agentidem/trace"
 )
 
 var (
@@ -74,9 +73,9 @@ func namesStdin(words []string) bool {
 	})
 }
 
-// valueOf returns a stream's JSON value, or else its text.
+// valueOf returns a stream's JSON value, or else its text, as for JSON past a limit.
 func valueOf(stream []byte) any {
-	if value, err := trace.ParseValue(stream); err == nil {
+	if value, err := boundary.ParseJSON(stream); err == nil {
 		return value
 	}
 	if !utf8.Valid(stream) {

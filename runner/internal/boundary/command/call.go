@@ -59,11 +59,15 @@ func (s *session) newCall(shim caller, hello message) (fault.Call, error) {
 	}
 	call := fault.Call{Repeatable: true, Nearest: nearest, Operation: s.operationOf(route)}
 	call.Input, call.Details = input, map[string]any{"argv": trace.Normalize(append([]string{s.name}, hello.Args...))}
+	s.budget.Charge(input)
 	if len(s.program) > 0 {
 		call.Apply = func() fault.Outcome { return s.runReal(shim, call.Kind) }
 		return call, nil
 	}
-	request := collection.Request{Operation: collection.Find(s.Collections, route.Name), Input: input, WithState: route.Stdout.Uses("state") || route.Stderr.Uses("state")}
+	request := collection.Request{
+		Operation: collection.Find(s.Collections, route.Name), Input: input,
+		Ignored: call.Kind != trace.Write, WithState: route.Stdout.Uses("state") || route.Stderr.Uses("state"),
+	}
 	call.StandIn = true
 	call.Apply = func() fault.Outcome { return s.standIn(route, request) }
 	call.Defer = func() func() fault.Outcome { return call.Apply }
@@ -78,7 +82,10 @@ func (s *session) newCall(shim caller, hello message) (fault.Call, error) {
 func (s *session) operationOf(route *spec.CommandRoute) trace.Operation {
 	op := trace.Operation{Name: route.Name, Kind: trace.Write, Service: s.name, Boundary: trace.Command}
 	collection.Find(s.Collections, route.Name).Describe(&op)
-	op.Kind = cmp.Or(route.Kind, op.Kind)
+	op.Kind = cmp.Or(s.world.Operations.For(op.Name).Kind, route.Kind, op.Kind)
+	if len(s.program) > 0 { // there is no state that could show whether an update converged
+		op.Collection, op.Guarantee = "", ""
+	}
 	return op
 }
 
@@ -117,7 +124,7 @@ func (s *session) match(shim caller, hello message) (*spec.CommandRoute, map[str
 }
 
 func (s *session) shapeInput(route *spec.CommandRoute, input map[string]any) (_ map[string]any, matches bool, _ error) {
-	withState := route.Input.Uses("state") || route.Where != nil
+	withState := route.Input.Uses("state") || route.Where.Uses("state")
 	scope := s.store.Perform(collection.Request{WithState: withState}).Scope(s.world.Scope, input)
 	if matches, err := route.Where.Bool(scope); !matches || err != nil || route.Input == nil {
 		return input, matches, err

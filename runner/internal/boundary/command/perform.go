@@ -35,6 +35,8 @@ func (s *session) standIn(route *spec.CommandRoute, request collection.Request) 
 	outcome := outcomeOf(message{Stdout: line(stdout), Stderr: line(stderr), ExitCode: route.ExitCode})
 	if request.Verb != "" {
 		outcome.Applied, outcome.Generated = result.Changed, result.Generated
+	} else if outcome.Applied && !request.Ignored {
+		s.store.NoteEffect()
 	}
 	return outcome
 }
@@ -52,7 +54,9 @@ func (s *session) runReal(shim caller, kind string) fault.Outcome {
 		s.world.Gate.Errorf("service %s: run: %s", s.name, ran.Failure)
 		ran = message{ExitCode: 127, Stderr: line("agentidem: " + ran.Failure)}
 	}
-	return outcomeOf(ran)
+	outcome := outcomeOf(ran)
+	s.budget.Charge(outcome.Result)
+	return outcome
 }
 
 func outcomeOf(ran message) fault.Outcome {

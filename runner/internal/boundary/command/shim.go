@@ -13,12 +13,16 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"agentidem/runner/internal/boundary"
 )
 
 // shimFlag makes this executable a shim: EXECUTABLE shimFlag SOCKET FOLDER ARG...
 const shimFlag = "--agentidem-shadowed-command"
+
+// daemonPatience bounds the wait for output from what the real program leaves running.
+const daemonPatience = time.Second
 
 // Taking over in init lets any program that imports the runner be its own shim.
 func init() {
@@ -88,13 +92,14 @@ func (s shim) runReal(program []string) message {
 	var stdout, stderr limitedBuffer
 	command := exec.Command(program[0], slices.Concat(program[1:], s.args)...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, &stdout, &stderr
+	command.WaitDelay = daemonPatience
 	if s.readStdin {
 		command.Stdin = bytes.NewReader(s.stdin)
 	}
 	err := command.Run()
 	if stdout.overflowed || stderr.overflowed {
 		err = errTooLong
-	} else if _, exited := errors.AsType[*exec.ExitError](err); exited {
+	} else if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}
 	if err != nil {

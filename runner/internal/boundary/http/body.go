@@ -2,7 +2,9 @@ package http
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
+	"compress/zlib"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -14,7 +16,6 @@ import (
 
 	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/boundary/wire"
-	"agentidem/trace"
 )
 
 // Longer text that has no fields is recorded by its digest.
@@ -25,22 +26,25 @@ func parseBody(header http.Header, body []byte) (map[string]any, error) {
 	if len(body) == 0 {
 		return nil, nil
 	}
-	body, err := decompress(header, body)
+	body, isPlain, err := decompress(header, body)
 	if err != nil {
 		return nil, err
 	}
 	mediaType, parameters, _ := mime.ParseMediaType(header.Get("Content-Type"))
-	if strings.HasPrefix(mediaType, "multipart/") {
+	switch {
+	case !isPlain:
+		return map[string]any{"body": digest(body)}, nil
+	case strings.HasPrefix(mediaType, "multipart/"):
 		return parseMultipart(multipart.NewReader(bytes.NewReader(body), parameters["boundary"]))
 	}
 	// curl -d and urllib call any body a form, and fetch calls it text.
-	value, err := parseJSON(body)
+	value, err := boundary.ParseJSON(body)
 	fields, isMap := value.(map[string]any)
 	_, isList := value.([]any)
 	switch {
 	case isMap:
 		return fields, nil
-	case isPastLimit(err), err != nil && isJSON(mediaType):
+	case boundary.IsPastLimit(err), err != nil && isJSON(mediaType):
 		return nil, err
 	case isList || isJSON(mediaType):
 		return map[string]any{"body": value}, nil
@@ -50,27 +54,27 @@ func parseBody(header http.Header, body []byte) (map[string]any, error) {
 	return map[string]any{"body": opaque(body)}, nil
 }
 
-func decompress(header http.Header, body []byte) ([]byte, error) {
-	if !strings.EqualFold(header.Get("Content-Encoding"), "gzip") {
-		return body, nil
+// decompress undoes a Content-Encoding. A body in one that it cannot undo stays as it is.
+func decompress(header http.Header, body []byte) (_ []byte, isPlain bool, err error) {
+	var reader io.Reader
+	switch strings.ToLower(header.Get("Content-Encoding")) {
+	case "gzip", "x-gzip":
+		reader, err = gzip.NewReader(bytes.NewReader(body))
+	case "deflate":
+		reader, err = zlib.NewReader(bytes.NewReader(body))
+	case "br", "zstd", "snappy":
+		return body, false, nil
+	default: // some clients put a charset here
+		return body, true, nil
 	}
-	reader, err := gzip.NewReader(bytes.NewReader(body))
-	if err != nil {
-		return nil, err
+	if err == nil {
+		body, err = wire.ReadAll(reader)
 	}
-	return wire.ReadAll(reader)
+	return body, err == nil, err
 }
 
 func isJSON(mediaType string) bool {
 	return mediaType == "application/json" || strings.HasSuffix(mediaType, "+json")
-}
-
-func parseJSON(data []byte) (any, error) {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	if err := checkJSONLimits(data); err != nil {
-		return nil, err
-	}
-	return trace.ParseValue(data)
 }
 
 func parseMultipart(parts *multipart.Reader) (map[string]any, error) {
@@ -87,24 +91,23 @@ func parseMultipart(parts *multipart.Reader) (map[string]any, error) {
 		if err != nil {
 			return nil, err
 		}
-		name := part.FormName()
-		if name == "" {
-			name = "parts[]"
-		}
-		if err := fields.add(name, partValue(part, content)); err != nil {
+		// Part.FileName drops the folders, by which two uploads may differ.
+		_, disposition, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
+		name, filename := cmp.Or(asText(disposition["name"]), "parts[]"), asText(disposition["filename"])
+		if err := fields.add(name, partValue(part, filename, content)); err != nil {
 			return nil, err
 		}
 	}
 }
 
-func partValue(part *multipart.Part, content []byte) any {
-	if filename := part.FileName(); filename != "" {
+func partValue(part *multipart.Part, filename string, content []byte) any {
+	if filename != "" {
 		file := digest(content)
 		file["filename"] = filename
 		return file
 	}
 	if mediaType, _, _ := mime.ParseMediaType(part.Header.Get("Content-Type")); isJSON(mediaType) {
-		if value, err := parseJSON(content); err == nil {
+		if value, err := boundary.ParseJSON(content); err == nil {
 			return value
 		}
 	}

@@ -3,11 +3,15 @@ package http
 import (
 	"bytes"
 	"compress/gzip"
+	"compress/zlib"
 	"errors"
+	"io"
 	"net/http"
+	"reflect"
 	"strings"
 	"testing"
 
+	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/boundary/wire"
 	"agentidem/trace"
 )
@@ -17,7 +21,7 @@ const (
 	multipartType = "multipart/form-data; boundary=b"
 	multipartBody = "--b\r\nContent-Disposition: form-data; name=\"to[0]\"\r\n\r\n5\r\n" +
 		"--b\r\nContent-Disposition: form-data; name=\"meta\"\r\nContent-Type: application/json\r\n\r\n{\"a\":1}\r\n" +
-		"--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"a.txt\"\r\n\r\nabc\r\n--b--\r\n"
+		"--b\r\nContent-Disposition: form-data; name=\"file\"; filename=\"in/a.txt\"\r\n\r\nabc\r\n--b--\r\n"
 )
 
 var forms = map[string]string{
@@ -41,7 +45,7 @@ func TestBodies(t *testing.T) {
 		{"", `[1]`, `{"body":[1]}`},
 		{"text/plain", `a=1`, `{"body":"a=1"}`},
 		{"image/png", "\xff", `{"body":{"sha256":"a8100ae6aa1940d0b663bb31cd466142ebbdbd5187131b92d93818987832eb89","size":1}}`},
-		{multipartType, multipartBody, `{"file":{"filename":"a.txt","sha256":"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad","size":3},"meta":{"a":1},"to":[5]}`},
+		{multipartType, multipartBody, `{"file":{"filename":"in/a.txt","sha256":"ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad","size":3},"meta":{"a":1},"to":[5]}`},
 	}
 	for body, want := range forms {
 		tests = append(tests, [3]string{formType, body, want})
@@ -68,7 +72,7 @@ func TestGzipIsUndoneWithinTheLimit(t *testing.T) {
 }
 
 func TestNestingLimit(t *testing.T) {
-	for levels, want := range map[int]error{maxDepth: nil, maxDepth + 1: errTooDeep, 20_000: errTooDeep} {
+	for levels, want := range map[int]error{boundary.MaxDepth: nil, boundary.MaxDepth + 1: boundary.ErrTooDeep, 20_000: boundary.ErrTooDeep} {
 		for _, body := range []string{"a" + strings.Repeat("[a]", levels-1) + "=1", strings.Repeat(`{"a":`, levels) + "1" + strings.Repeat("}", levels)} {
 			if _, err := parseBody(http.Header{"Content-Type": {formType}}, []byte(body)); !errors.Is(err, want) {
 				t.Errorf("%d levels of %.9s: got %v, want %v", levels, body, err, want)
@@ -77,16 +81,41 @@ func TestNestingLimit(t *testing.T) {
 	}
 }
 
-func TestSizeLimits(t *testing.T) {
-	for body, want := range map[string]error{
-		strings.Repeat("a&", maxFormFields):                 nil,
-		strings.Repeat("a[]&", maxFormFields/2+1):           errTooManyFields,
-		"[" + strings.Repeat("0,", maxJSONValues) + "0]":    errTooManyValues,
-		`["\"` + strings.Repeat("[,", maxJSONValues) + `"]`: nil,
-	} {
-		if _, err := parseBody(http.Header{"Content-Type": {formType}}, []byte(body)); !errors.Is(err, want) {
+func TestFormLimit(t *testing.T) {
+	for body, want := range map[string]error{strings.Repeat("a&", maxFormFields): nil, strings.Repeat("a[]&", maxFormFields/2+1): errTooManyFields} {
+		if _, err := parseForm(body); !errors.Is(err, want) {
 			t.Errorf("%.12s: got %v, want %v", body, err, want)
 		}
+	}
+}
+
+func compress(encoding string, body []byte) []byte {
+	var packed bytes.Buffer
+	var writer io.WriteCloser = gzip.NewWriter(&packed)
+	if encoding == "deflate" {
+		writer = zlib.NewWriter(&packed)
+	}
+	_, _ = writer.Write(body)
+	writer.Close()
+	return packed.Bytes()
+}
+
+func TestEncodings(t *testing.T) {
+	const body = `{"a":1}`
+	for encoding, sent := range map[string][]byte{
+		"X-Gzip": compress("gzip", []byte(body)), "deflate": compress("deflate", []byte(body)), "utf-8": []byte(body), "zstd": []byte("(\xb5/\xfd"),
+	} {
+		fields, err := parseBody(http.Header{"Content-Encoding": {encoding}, "Content-Type": {"application/json"}}, sent)
+		if got := trace.Canonical(fields); err != nil || got != body && encoding != "zstd" || encoding == "zstd" && !strings.Contains(got, `"size":4`) {
+			t.Errorf("%s: got %s, %v", encoding, got, err)
+		}
+	}
+}
+
+func TestOverlayDropsNoValue(t *testing.T) {
+	got := overlay(map[string]any{"id": 1, "body_id": 2, "n": 5}, map[string]any{"id": "3", "n": "5"}, "body_")
+	if want := `{"body_body_id":1,"body_id":2,"id":"3","n":5}`; trace.Canonical(got) != want {
+		t.Errorf("got %v, want %s", got, want)
 	}
 }
 
@@ -97,7 +126,7 @@ func FuzzForm(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		fields, err := parseForm(body)
-		if isPastLimit(err) {
+		if boundary.IsPastLimit(err) {
 			return
 		}
 		if sent := len(strings.FieldsFunc(body, func(r rune) bool { return r == '&' })); err != nil || countScalars(fields) != sent {
@@ -126,14 +155,29 @@ func countScalars(value any) (count int) {
 	return count
 }
 
+// FuzzBody holds each kind of body to fields that come back from a stored trace as they were.
 func FuzzBody(f *testing.F) {
-	f.Add(multipartType, multipartBody)
-	f.Add(multipartType, multipartBody[:70])
-	f.Add("application/json", `{"a":[1e400]}`)
-	f.Fuzz(func(t *testing.T, contentType, body string) {
-		fields, err := parseBody(http.Header{"Content-Type": {contentType}}, []byte(body))
-		if _, unstorable := trace.ParseValue([]byte(trace.Canonical(fields))); err == nil && unstorable != nil {
-			t.Errorf("%v cannot be stored: %v", fields, unstorable)
+	types := []string{multipartType, "multipart/mixed; boundary=b", "application/json", formType, "text/plain", ""}
+	for _, body := range []string{
+		multipartBody, multipartBody[:70], `{"a":[1e400,-0.0,"\ud800"]}`, "a[][b]=1&c=%ff", "[\x00",
+		"--b\r\nContent-Disposition: form-data; name=\"\xff[]\"; filename*=utf-8''%ff\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n=41\r\n--b--",
+	} {
+		for kind := range types {
+			f.Add(uint8(kind), []byte(body))
+		}
+	}
+	f.Fuzz(func(t *testing.T, kind uint8, body []byte) {
+		contentType := types[int(kind)%len(types)]
+		fields, err := parseBody(http.Header{"Content-Type": {contentType}}, body)
+		if mayBeMalformed := isJSON(contentType) || strings.HasPrefix(contentType, "multipart/"); err != nil && !mayBeMalformed && !boundary.IsPastLimit(err) {
+			t.Fatalf("refused as %s: %v", contentType, err)
+		}
+		if len(fields) == 0 {
+			return
+		}
+		stored, err := trace.ParseValue([]byte(trace.Canonical(fields)))
+		if err != nil || !reflect.DeepEqual(stored, any(fields)) {
+			t.Errorf("%#v is stored as %#v, %v", fields, stored, err)
 		}
 	})
 }

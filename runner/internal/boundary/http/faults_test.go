@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -134,10 +135,24 @@ func TestAStaleReadLooksPastCallsThatAreNoEffects(t *testing.T) {
 	c.want("GET /pays", "200 []")
 }
 
-func TestOnlyAPostIsStoredUnderItsKey(t *testing.T) {
-	c := open(t, keyed)
-	for _, method := range []string{http.MethodPut, http.MethodGet} {
-		c.want(method+" /pays/1", `200 {"id":"1"}`, keyHeader, "k")
+func TestWhichMethodsAKeyCovers(t *testing.T) {
+	for profile, want := range map[string]string{"stripe": "POST", "ietf": "POST PATCH"} {
+		c := open(t, "idempotency: "+profile+"\nroutes: {'* /x': {name: x}}")
+		var replayed []string
+		for _, method := range []string{http.MethodPost, http.MethodPatch, http.MethodPut, http.MethodGet} {
+			c.send(method+" /x", keyHeader, method)
+			if c.send(method+" /x", keyHeader, method); c.header.Get("Idempotent-Replayed") == "true" {
+				replayed = append(replayed, method)
+			}
+		}
+		if got := strings.Join(replayed, " "); got != want {
+			t.Errorf("%s replays %s, want %s", profile, got, want)
+		}
 	}
-	c.want("POST /pays {}", "201…", keyHeader, "k")
+}
+
+func TestStripeRefusesALongKey(t *testing.T) {
+	c := open(t, keyed)
+	c.want("POST /pays {}", "201…", keyHeader, strings.Repeat("k", 255))
+	c.want("POST /pays {}", "400…", keyHeader, strings.Repeat("k", 256))
 }

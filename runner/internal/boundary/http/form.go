@@ -1,6 +1,7 @@
 package http
 
 import (
+	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
@@ -8,6 +9,10 @@ import (
 
 	"agentidem/runner/internal/boundary"
 )
+
+const maxFormFields = 100_000
+
+var errTooManyFields = boundary.LimitError(fmt.Sprintf("it has more than the limit of %d form fields", maxFormFields))
 
 // form gathers fields. None is ever dropped, because two requests that differ
 // in it would then look like a duplicate.
@@ -44,6 +49,11 @@ func unescape(text string, decode func(string) (string, error)) string {
 	if decoded, err := decode(text); err == nil && utf8.ValidString(decoded) {
 		return decoded
 	}
+	return asText(text)
+}
+
+// asText escapes bytes that are no UTF-8, which a trace could not tell apart.
+func asText(text string) string {
 	if !utf8.ValidString(text) {
 		return url.PathEscape(text)
 	}
@@ -51,8 +61,8 @@ func unescape(text string, decode func(string) (string, error)) string {
 }
 
 func (f *form) add(name string, value any) error {
-	if strings.Count(name, "[") >= maxDepth {
-		return errTooDeep
+	if strings.Count(name, "[") >= boundary.MaxDepth {
+		return boundary.ErrTooDeep
 	}
 	steps := stepsOf(name)
 	if f.size += len(steps); f.size > maxFormFields {

@@ -33,8 +33,14 @@ func TestCapturedHosts(t *testing.T) {
 	for i, origin := range []string{"https://api.example.test", "https://API.example.test:8443", "http://api.example.test", "https://a.b.wild.test", c.address.URL} {
 		c.want("POST "+origin+"/pays {}", fmt.Sprintf(`201 {"id":"pays_%d"}`, i+1))
 	}
-	if warnings := c.finish().Warnings; len(warnings) > 0 {
-		t.Error(warnings)
+	recorded := c.finish()
+	var hosts []any
+	for _, op := range recorded.Operations {
+		hosts = append(hosts, op.Details["host"])
+	}
+	wantText(t, hosts, "[api.example.test api.example.test api.example.test a.b.wild.test <nil>]")
+	if len(recorded.Warnings) > 0 {
+		t.Error(recorded.Warnings)
 	}
 }
 

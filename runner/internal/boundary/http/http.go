@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 
 	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/boundary/http/capture"
@@ -45,11 +46,11 @@ func (s *service) Open(ctx context.Context, world *boundary.World) (boundary.Ses
 	if err != nil {
 		return nil, err
 	}
-	opened := &session{service: s, world: world}
+	opened := &session{service: s, world: world, budget: &boundary.Budget{Gate: world.Gate, Service: s.Name}}
 	if s.HTTP.Upstream == nil {
 		opened.backend, err = newStandIn(s, world)
 	} else {
-		opened.backend, err = newProxy(ctx, s, world)
+		opened.backend, err = newProxy(ctx, s, world, opened.budget)
 	}
 	if err != nil {
 		return nil, err
@@ -80,6 +81,7 @@ type backend interface {
 type session struct {
 	*service
 	world   *boundary.World
+	budget  *boundary.Budget
 	backend backend
 	server  *wire.Server
 	capture *capture.Proxy // nil unless the service has hosts
@@ -103,6 +105,11 @@ func (s *session) Close() error {
 }
 
 func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.ProtoMajor == 2 {
+		s.world.Gate.Errorf("service %s was spoken to in HTTP/2, as by gRPC, and speaks only HTTP/1.1: have the client use that", s.Name)
+		wire.Reset(w)
+		return
+	}
 	wire.HideURL(r.URL, s.world.AddSecret)
 	headers := wire.RecordHeaders(r.Header, s.world.AddSecret)
 	request, err := readRequest(r)
@@ -110,6 +117,8 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.refuseUnread(w, r, err)
 		return
 	}
+	wire.HideFields(request.fields, s.world.AddSecret)
+	s.budget.Charge(request.fields)
 	route, err := s.backend.route(request)
 	if err != nil {
 		s.world.Gate.Errorf("%v", err)
@@ -128,7 +137,7 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // refuseUnread deals with a request that is past a limit, or that its sender never finished.
 func (s *session) refuseUnread(w http.ResponseWriter, r *http.Request, err error) {
-	if !isPastLimit(err) {
+	if !boundary.IsPastLimit(err) {
 		wire.Reset(w)
 		return
 	}
@@ -142,7 +151,7 @@ func (s *session) describe(r *request, route *route, headers map[string]any) tra
 		Details: map[string]any{"method": r.Method, "path": r.URL.EscapedPath()},
 	}
 	switch r.Method {
-	case http.MethodGet, http.MethodHead, http.MethodOptions, "QUERY":
+	case http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace, "QUERY", "PROPFIND", "REPORT", "SEARCH":
 		op.Kind = trace.Read
 	case http.MethodPut, http.MethodDelete:
 		op.Guarantee = trace.AtLeastOnce
@@ -154,6 +163,9 @@ func (s *session) describe(r *request, route *route, headers map[string]any) tra
 	}
 	if key := r.key(); key != "" {
 		op.Key = key
+	}
+	if len(s.HTTP.Hosts) > 0 && !r.isDirect() {
+		op.Details["host"] = strings.ToLower(r.hostname())
 	}
 	if len(headers) > 0 {
 		op.Details["headers"] = headers

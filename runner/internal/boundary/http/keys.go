@@ -2,16 +2,18 @@ package http
 
 import (
 	"crypto/sha256"
+	"fmt"
 	"maps"
 	"net/http"
 	"sync"
+	"unicode/utf8"
 
-	"agentidem/runner/internal/boundary/wire"
 	"agentidem/runner/internal/fault"
+	"agentidem/spec"
 	"agentidem/trace"
 )
 
-// keys remembers how each POST with an idempotency key was answered.
+// keys remembers how each write with an idempotency key was answered.
 type keys struct {
 	profile profile
 	mu      sync.Mutex
@@ -27,11 +29,16 @@ type keyUse struct {
 // claim takes a request's key, and returns the function that gives the request
 // its outcome. Until that is called, the key is in flight.
 func (k *keys) claim(r *request, perform func() fault.Outcome) func() fault.Outcome {
-	if !k.profile.honoursKeys() || r.Method != http.MethodPost || r.Header.Get("Idempotency-Key") == "" || r.malformed != nil {
+	key := k.profile.keyOf(r)
+	if key == "" || r.malformed != nil {
 		return perform
 	}
-	key := r.key()
-	fingerprint := sha256.Sum256([]byte(decodePath(r.URL.EscapedPath()) + "\n" + trace.Canonical(r.fields)))
+	if k.profile == spec.IdempotencyStripe && utf8.RuneCountInString(key) > longestStripeKey {
+		return func() fault.Outcome {
+			return k.profile.refusal(http.StatusBadRequest, "", fmt.Sprintf("an idempotency key may have at most %d characters", longestStripeKey))
+		}
+	}
+	fingerprint := sha256.Sum256([]byte(r.Method + " " + r.path + "\n" + trace.Canonical(r.fields)))
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if earlier := k.uses[key]; earlier != nil {
@@ -66,8 +73,4 @@ func (k *keys) forget() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	maps.DeleteFunc(k.uses, func(_ string, use *keyUse) bool { return use.outcome != nil })
-}
-
-func markReplayed(reply wire.Reply) wire.Reply {
-	return reply.With(map[string]string{"Idempotent-Replayed": "true"})
 }

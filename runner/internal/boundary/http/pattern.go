@@ -11,8 +11,10 @@ import (
 
 // pattern is a route's path, which may hold {name}, * and **.
 type pattern struct {
-	regexp *regexp.Regexp
-	names  []string
+	// literal is the whole path if it holds none of them. regexp is then nil.
+	literal string
+	regexp  *regexp.Regexp
+	names   []string
 	// hasWildcard is true when a part of the path goes into no parameter.
 	hasWildcard bool
 }
@@ -22,6 +24,9 @@ var placeholder = boundary.LazyRegexp(`\{[^{}/]+\}|/\*\*|\*\*|\*`)
 func newPattern(path string) *pattern {
 	p := new(pattern)
 	path = strings.TrimSuffix(path, "/")
+	if !strings.ContainsAny(path, "{*") {
+		return &pattern{literal: decodePath(path)}
+	}
 	literals := placeholder().Split(path, -1)
 	expression := "^"
 	for i, found := range placeholder().FindAllString(path, -1) {
@@ -54,10 +59,12 @@ func decodePath(path string) string {
 	return strings.Join(segments, "/")
 }
 
-// match returns the parameters of a path that fits. Behind a wildcard the path
+// match returns the parameters of a decoded path that fits. Behind a wildcard the path
 // itself is one, or calls to different places would look the same.
-func (p *pattern) match(escapedPath string) (parameters map[string]any, ok bool) {
-	path := decodePath(escapedPath)
+func (p *pattern) match(path string) (parameters map[string]any, ok bool) {
+	if p.regexp == nil {
+		return nil, strings.TrimSuffix(path, "/") == p.literal
+	}
 	groups := p.regexp.FindStringSubmatch(path)
 	if groups == nil {
 		return nil, false

@@ -20,7 +20,19 @@ const (
 	codeExists    = "resource_already_exists"
 )
 
+const longestStripeKey = 255
+
 func (p profile) honoursKeys() bool { return p != spec.IdempotencyNone }
+
+// keyOf returns the key that the service honours on a request, if any. Stripe's
+// cover a POST, and the IETF's any method that is not idempotent by itself.
+func (p profile) keyOf(r *request) string {
+	isCovered := r.Method == http.MethodPost || r.Method == http.MethodPatch && p == spec.IdempotencyIETF
+	if !p.honoursKeys() || !isCovered || r.Header.Get("Idempotency-Key") == "" {
+		return ""
+	}
+	return r.key()
+}
 
 func (p profile) reusedKeyStatus() int {
 	if p == spec.IdempotencyIETF {

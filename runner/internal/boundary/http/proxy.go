@@ -22,6 +22,7 @@ import (
 type proxy struct {
 	*service
 	world    *boundary.World
+	budget   *boundary.Budget
 	upstream *wire.Upstream
 	// ctx lasts as long as the case: a write runs its course even if the target has left.
 	ctx    context.Context
@@ -31,8 +32,8 @@ type proxy struct {
 	madeIDs sync.Map
 }
 
-func newProxy(ctx context.Context, s *service, world *boundary.World) (p *proxy, err error) {
-	p = &proxy{service: s, world: world}
+func newProxy(ctx context.Context, s *service, world *boundary.World, budget *boundary.Budget) (p *proxy, err error) {
+	p = &proxy{service: s, world: world, budget: budget}
 	private := len(s.HTTP.Start) > 0
 	if p.upstream, err = wire.NewUpstream(s.HTTP.Upstream, world, s.host, private); err != nil {
 		return nil, err
@@ -87,7 +88,7 @@ func (p *proxy) equip(call *fault.Call, r *request, _ *route) {
 	apply := func() fault.Outcome { return p.send(r, isWrite) }
 	call.Apply, call.Defer = apply, func() func() fault.Outcome { return apply }
 	// The IETF's draft has no header that marks a replay, so the spec's word must do.
-	call.Keyed = p.profile == spec.IdempotencyIETF && r.Method == http.MethodPost && r.Header.Get("Idempotency-Key") != ""
+	call.Keyed = p.profile == spec.IdempotencyIETF && p.profile.keyOf(r) != ""
 }
 
 func (p *proxy) send(r *request, isWrite bool) fault.Outcome {
@@ -104,7 +105,7 @@ func (p *proxy) send(r *request, isWrite bool) fault.Outcome {
 	}
 	wire.RecordHeaders(response.Header, p.world.AddSecret)
 	reply := receive(p.ctx, response)
-	outcome := outcomeOf(response.StatusCode, reply.result())
+	outcome := outcomeOf(response.StatusCode, p.resultOf(reply))
 	outcome.Reply, outcome.Replayed = reply, isReplay(response.Header)
 	if isWrite && outcome.Applied {
 		outcome.Generated = p.generated(r, outcome.Result)
@@ -112,22 +113,30 @@ func (p *proxy) send(r *request, isWrite bool) fault.Outcome {
 	if isWrite && response.StatusCode == http.StatusFound {
 		p.world.Gate.Warnf(`service %s answered a %s with 302, which does not count as applied: if it was, give the operation "applied: details.status == 302"`, p.Name, r.Method)
 	}
+	if isWrite && response.StatusCode >= http.StatusInternalServerError {
+		p.world.Gate.Warnf(`service %s answered a %s with %d, which does not count as applied: if it can fail after it has written, check its data with "probes"`, p.Name, r.Method, response.StatusCode)
+	}
 	return outcome
+}
+
+// resultOf returns a reply's body for the trace.
+func (p *proxy) resultOf(reply *upstreamReply) any {
+	result := reply.result()
+	wire.HideFields(result, p.world.AddSecret)
+	p.budget.Charge(result)
+	return result
 }
 
 // withOwnHost has a private copy build its links from the boundary's address. It
 // shares the target's network, so a link to its own would lead to unseen writes.
 func (p *proxy) withOwnHost(r *request) *http.Request {
-	if p.server == nil || strings.Trim(p.upstream.URL.Path, "/") != "" || !isDirect(r) {
+	if p.server == nil || strings.Trim(p.upstream.URL.Path, "/") != "" || !r.isDirect() {
 		return r.Request
 	}
 	forwarded := r.Clone(p.ctx)
 	forwarded.Header.Set("Host", r.Host)
 	return forwarded
 }
-
-// isDirect reports whether a request was sent to the service's URL, and not to a captured host.
-func isDirect(r *request) bool { return wire.IsLoopback((&url.URL{Host: r.Host}).Hostname()) }
 
 func isReplay(header http.Header) bool {
 	for _, name := range []string{"Idempotent-Replayed", "Idempotency-Replayed", "X-Idempotent-Replayed", "X-Idempotency-Replayed"} {
@@ -145,15 +154,15 @@ func (p *proxy) generated(r *request, result any) map[string]any {
 		return nil
 	}
 	id := trace.Text(row["id"])
-	if id == "" || id == trace.Text(r.fields["id"]) || strings.HasSuffix(r.URL.Path, "/"+id) || strings.Contains(r.URL.Path, "/"+id+"/") && !isDigits(id) {
+	wasSent := strings.Contains(r.URL.Path, "/"+id+"/") || strings.Contains(trace.Canonical(r.fields), trace.Canonical(id))
+	// A new comment may well have the number of the ticket that it is about.
+	isNumber := strings.Trim(id, "0123456789") == ""
+	if id == "" || id == trace.Text(r.fields["id"]) || strings.HasSuffix(r.URL.Path, "/"+id) || wasSent && !isNumber {
 		return nil
 	}
 	p.madeIDs.Store(url.PathEscape(id), true)
 	return map[string]any{"id": row["id"]}
 }
-
-// A new comment may well have the number of the ticket in its path.
-func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
 func (p *proxy) answer(w http.ResponseWriter, r *request, passage *fault.Passage, outcome fault.Outcome) {
 	reply, replied := outcome.Reply.(*upstreamReply)
@@ -168,7 +177,7 @@ func (p *proxy) answer(w http.ResponseWriter, r *request, passage *fault.Passage
 	wire.WriteStatus(w, reply.StatusCode)
 	streamed, whole := reply.relay(r.Context(), w)
 	if streamed {
-		passage.SetResult(reply.result())
+		passage.SetResult(p.resultOf(reply))
 	}
 	if !whole {
 		panic(http.ErrAbortHandler) // the target sees it break off too
@@ -187,7 +196,7 @@ func (p *proxy) ownLocation(r *request, location string) string {
 	wasAbsolute := to.Host != ""
 	to.Scheme, to.Host, to.User = "", "", nil
 	// A captured host may have been reached by either scheme, so it gets a relative address.
-	if wasAbsolute && isDirect(r) {
+	if wasAbsolute && r.isDirect() {
 		to.Scheme, to.Host = "http", r.Host
 	}
 	return to.String()

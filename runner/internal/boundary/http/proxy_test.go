@@ -198,3 +198,22 @@ func TestAStartThatFails(t *testing.T) {
 	_, err := tryOpen(t, process.Network{}, "start: sleep 60\nupstream: "+serve(t, http.NotFound))
 	wantText(t, err, "already", "${{ port }}")
 }
+
+func TestWhatAnUpstreamSaysOfItself(t *testing.T) {
+	c := open(t, "upstream: "+serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/broken" {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+		fmt.Fprint(w, `{"id":"o-1","access_token":"sesame"}`)
+	}))
+	c.send(`POST /orders {"order":{"ref":"o-1"}}`)
+	c.send(`POST /broken`)
+	recorded := c.finish()
+	if generated := recorded.Operations[0].Generated; generated != nil {
+		t.Errorf("the target chose the id, yet it is generated: %v", generated)
+	}
+	if _, hidden := c.secrets.Load("sesame"); !hidden {
+		t.Error("the token is not a secret")
+	}
+	wantText(t, recorded.Warnings, "POST with 502")
+}

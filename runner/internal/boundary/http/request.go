@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
+	"net/url"
+	"slices"
 	"strings"
 
+	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/boundary/wire"
 	"agentidem/trace"
 )
@@ -14,6 +17,8 @@ import (
 // request is what a target sent, read in full.
 type request struct {
 	*http.Request
+	// path is the URL's, as decodePath spells it.
+	path string
 	body []byte
 	// fields joins the query and the body.
 	fields map[string]any
@@ -34,10 +39,10 @@ func readRequest(r *http.Request) (*request, error) {
 	if err != nil {
 		return nil, err
 	}
-	read := &request{Request: r, body: body}
+	read := &request{Request: r, path: decodePath(r.URL.EscapedPath()), body: body}
 	fields, err := parseBody(r.Header, body)
 	switch {
-	case isPastLimit(err):
+	case boundary.IsPastLimit(err):
 		return nil, err
 	case err != nil:
 		fields, read.malformed = map[string]any{"body": opaque(bytes.TrimSpace(body))}, err
@@ -46,21 +51,30 @@ func readRequest(r *http.Request) (*request, error) {
 	return read, nil
 }
 
-// overlay returns the fields of both maps. Where they disagree, the lower value
-// stays under a prefixed name, so that requests that differ have inputs that differ.
+// overlay returns the fields of both maps, and may return one of them. Where they disagree,
+// the lower value stays under a prefixed name, so that requests that differ have inputs that differ.
 func overlay(lower, upper map[string]any, prefix string) map[string]any {
-	joined := make(map[string]any, len(lower)+len(upper))
-	maps.Copy(joined, lower)
-	for name, value := range upper {
-		old, taken := lower[name]
-		if taken && trace.Text(old) == trace.Text(value) {
-			if _, isText := value.(string); isText {
-				continue // 5 says more than "5"
+	switch {
+	case len(upper) == 0:
+		return lower
+	case len(lower) == 0:
+		return upper
+	}
+	joined := maps.Clone(lower)
+	maps.Copy(joined, upper)
+	for _, name := range slices.Sorted(maps.Keys(upper)) {
+		_, isText := upper[name].(string)
+		switch old := lower[name]; {
+		case old == nil:
+		case trace.Text(old) != trace.Text(upper[name]):
+			spare := prefix + name
+			for joined[spare] != nil {
+				spare = prefix + spare
 			}
-		} else if old != nil {
-			joined[prefix+name] = old
+			joined[spare] = old
+		case isText:
+			joined[name] = old // 5 says more than "5"
 		}
-		joined[name] = value
 	}
 	return joined
 }
@@ -73,3 +87,8 @@ func (r *request) key() string {
 	}
 	return key
 }
+
+func (r *request) hostname() string { return (&url.URL{Host: r.Host}).Hostname() }
+
+// isDirect reports whether a request was sent to the service's URL, and not to a captured host.
+func (r *request) isDirect() bool { return wire.IsLoopback(r.hostname()) }

@@ -68,13 +68,13 @@ func firstMatch(routes []*route, request *request, scope spec.Scope, state func(
 		if !route.serves(request.Method) {
 			continue
 		}
-		parameters, ok := route.pattern.match(request.URL.EscapedPath())
+		parameters, ok := route.pattern.match(request.path)
 		if !ok {
 			continue
 		}
 		input := overlay(request.fields, parameters, "body_")
 		scope.Input = input
-		if route.Where != nil && route.Where.Uses("state") || route.Input.Uses("state") {
+		if route.Where.Uses("state") || route.Input.Uses("state") {
 			scope.State = state()
 		}
 		if ok, err := route.Where.Bool(&scope); err != nil {

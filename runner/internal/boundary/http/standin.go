@@ -77,7 +77,7 @@ func (s *standIn) equip(call *fault.Call, r *request, route *route) {
 func (s *standIn) answer(w http.ResponseWriter, _ *request, _ *fault.Passage, outcome fault.Outcome) {
 	reply := outcome.Reply.(wire.Reply)
 	if outcome.Replayed {
-		reply = markReplayed(reply)
+		reply = reply.With(map[string]string{"Idempotent-Replayed": "true"})
 	}
 	reply.Write(w)
 }
@@ -91,6 +91,9 @@ func (s *standIn) perform(r *request, route *route, request collection.Request) 
 	case collection.NotFound:
 		return s.profile.refusal(http.StatusNotFound, codeMissing, result.Error)
 	case collection.Conflict:
+		if request.Verb != route.does.Verb {
+			return s.profile.refusal(http.StatusPreconditionFailed, codeExists, result.Error)
+		}
 		return s.profile.refusal(http.StatusConflict, codeExists, result.Error)
 	case collection.NoID:
 		s.world.Gate.Errorf(`%s: %s: put {id} in the route's path, or give it an "input" with an id`, route.Position, result.Error)
@@ -110,11 +113,12 @@ func (s *standIn) perform(r *request, route *route, request collection.Request) 
 func storeRequest(r *request, route *route) collection.Request {
 	isPut := r.Method == http.MethodPut
 	request := collection.Request{
-		Operation: route.does, Input: maps.Clone(r.input), Within: maps.Clone(r.parameters),
+		Operation: route.does, Input: r.input, Within: r.parameters,
 		Upsert: isPut, Replace: isPut && route.builtIn, WithState: route.usesState(),
 	}
 	verb := route.does.Verb
 	if id, inPath := r.parameters["id"]; inPath && trace.Text(r.input["id"]) == id {
+		request.Input, request.Within = maps.Clone(r.input), maps.Clone(r.parameters)
 		delete(request.Input, "body_id")
 		endsInID := strings.Contains(path.Base(route.Path), "{id}")
 		if !endsInID && (verb == collection.List || verb == collection.Create) {
@@ -123,7 +127,11 @@ func storeRequest(r *request, route *route) collection.Request {
 			delete(request.Within, "id")
 		}
 	}
+	if verb == collection.Update && isPut && r.Header.Get("If-None-Match") == "*" {
+		request.Verb = collection.Create // only if there is no such row
+	}
 	if verb == collection.List {
+		request.Input = maps.Clone(request.Input)
 		maps.DeleteFunc(request.Input, func(name string, _ any) bool { return wire.IsCredentialParameter(name) })
 	}
 	return request

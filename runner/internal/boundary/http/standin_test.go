@@ -1,6 +1,7 @@
 package http
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -141,9 +142,37 @@ func TestLimitsAreErrors(t *testing.T) {
 func TestCredentialsAreSecrets(t *testing.T) {
 	c := open(t, `collections: {users: {rows: [{id: 1}]}}`)
 	c.want("GET /users?api_key=one", `200 [{"id":1}]`, "Authorization", "Bearer two")
-	for _, secret := range []string{"one", "two", "Bearer two"} {
+	c.want(`POST /users {"auth":[{"clientSecret":"three","token":"tok_visa"}]}`, "201…")
+	c.want("POST /users refresh_token=four", "201…", "Content-Type", formType)
+	if _, hidden := c.secrets.Load("tok_visa"); hidden {
+		t.Error("a card's token is a secret")
+	}
+	for _, secret := range []string{"one", "two", "Bearer two", "three", "four"} {
 		if _, hidden := c.secrets.Load(secret); !hidden {
 			t.Errorf("%q is not a secret", secret)
 		}
 	}
+}
+
+func TestAConditionalPutOnlyCreates(t *testing.T) {
+	c := open(t, `collections: {locks: {}}`)
+	c.want(`PUT /locks/a {"by":1}`, `200 {"by":1,"id":"a"}`, "If-None-Match", "*")
+	c.want(`PUT /locks/a {"by":2}`, `412…`, "If-None-Match", "*")
+	c.wantOperations(`locks.update {"by":1,"id":"a"} write converges applied`, `locks.update {"by":2,"id":"a"} write converges`)
+}
+
+func TestSafeMethodsAreReads(t *testing.T) {
+	c := open(t, `routes: {"* /dav": {name: dav}}`)
+	c.send("PROPFIND /dav")
+	c.send("MKCOL /dav")
+	c.wantOperations("dav {} read", "dav {} write applied")
+}
+
+func TestHTTP2IsRefusedByName(t *testing.T) {
+	c := open(t, `collections: {users: {}}`)
+	transport := c.client.Transport.(*http.Transport)
+	transport.Protocols = new(http.Protocols)
+	transport.Protocols.SetUnencryptedHTTP2(true)
+	c.want("POST /users {}", "no reply")
+	wantText(t, c.finish().Errors, "only HTTP/1.1")
 }

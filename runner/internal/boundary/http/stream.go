@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/boundary/wire"
 )
 
@@ -88,10 +89,10 @@ func (u *upstreamReply) result() any {
 	if len(body) == 0 {
 		return nil
 	}
-	if plain, err := decompress(u.Header, body); err == nil {
+	if plain, _, err := decompress(u.Header, body); err == nil {
 		body = plain
 	}
-	if value, err := parseJSON(body); err == nil {
+	if value, err := boundary.ParseJSON(body); err == nil {
 		return value
 	}
 	return opaque(body)

@@ -2,6 +2,7 @@ package http
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -22,7 +23,7 @@ func (s *standIn) unserved(r *request) error {
 	path, _ := generalize(r.URL.EscapedPath(), func(string) bool { return false })
 	problem := fmt.Sprintf("%s: service %s has nothing that serves %s %.200s", s.Position, s.Name, r.Method, r.URL.EscapedPath())
 	for _, route := range s.routes.declared {
-		if _, fits := route.pattern.match(r.URL.EscapedPath()); fits && route.serves(r.Method) {
+		if _, fits := route.pattern.match(r.path); fits && route.serves(r.Method) {
 			return fmt.Errorf(`%s, as no "where" of the route at %s holds for it. Add a last alternative: - {name: other}`, problem, route.Position)
 		}
 	}
@@ -39,7 +40,7 @@ func (s *standIn) unserved(r *request) error {
 	if !declared && verb != "" && base != "" && !strings.Contains(base, "{") && (r.Method != http.MethodPost || !isItem) {
 		advice += fmt.Sprintf("\nor, to keep rows, under its \"collections\":\n  %s: {path: %s}", name, quoteYAML(base))
 	}
-	return fmt.Errorf("%s", advice)
+	return errors.New(advice)
 }
 
 func lastFixedSegment(path string) string {

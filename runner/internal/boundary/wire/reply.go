@@ -35,8 +35,11 @@ func NewReply(status int, body any) Reply {
 	return reply
 }
 
-// With returns a copy of the reply that has these headers too.
+// With returns the reply with these headers too, and leaves r as it is.
 func (r Reply) With(headers map[string]string) Reply {
+	if len(headers) == 0 {
+		return r
+	}
 	header := make(http.Header, len(r.Header)+len(headers))
 	maps.Copy(header, r.Header)
 	for name, value := range headers {

@@ -8,20 +8,27 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
-	"agentidem/runner/internal/boundary"
 )
 
 // These say how a request travelled, and nothing about what it meant.
 var unrecorded = []string{"accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
 
-var (
-	credential = boundary.LazyRegexp(`authorization|cookie|secret|password|credential|(auth|token|signature)$|` +
-		`(api|auth|access|app|application|subscription|license|private)[-_]?key`)
-	// X-Partition-Key may be a secret, or a customer's id that assertions look for in the rows.
-	doubtful = boundary.LazyRegexp(`auth|key|token|signature|session`)
-	harmless = boundary.LazyRegexp(`idempoten|ratelimit`)
-)
+// isCredentialHeader takes a name in lower case.
+func isCredentialHeader(name string) bool {
+	if holdsAny(name, "authorization", "cookie", "secret", "password", "credential") || endsInAny(name, "auth", "token", "signature") {
+		return true
+	}
+	kind, _, isKey := strings.Cut(name, "key")
+	return isKey && endsInAny(strings.TrimRight(kind, "-_"), "api", "auth", "access", "app", "application", "subscription", "license", "private")
+}
+
+func holdsAny(name string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
+}
+
+func endsInAny(name string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(name, word) })
+}
 
 // RecordHeaders returns headers for an operation's details, under lower-case
 // names, and hands each credential among them to addSecret. A header that only
@@ -34,15 +41,16 @@ func RecordHeaders(header http.Header, addSecret func(string)) map[string]any {
 		}
 		text := strings.Join(values, ", ")
 		switch {
-		case harmless().MatchString(name):
-		case credential().MatchString(name):
+		case holdsAny(name, "idempoten", "ratelimit"):
+		case isCredentialHeader(name):
 			addSecret(text)
 			for _, value := range values {
 				for _, secret := range secretsIn(name, value) {
 					addSecret(secret)
 				}
 			}
-		case doubtful().MatchString(name):
+		case holdsAny(name, "auth", "key", "token", "signature", "session"):
+			// X-Partition-Key may be a secret, or a customer's id that assertions look for in the rows.
 			text = fmt.Sprintf("<redacted:%.6x>", sha256.Sum256([]byte(text)))
 		}
 		recorded[name] = text
@@ -103,7 +111,32 @@ func HideURL(u *url.URL, addSecret func(string)) {
 	}
 }
 
-// IsCredentialParameter reports whether a query parameter is one that carries an API key.
+// HideFields hands addSecret the credentials among a body's fields, as in an OAuth exchange.
+func HideFields(value any, addSecret func(string)) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			HideFields(item, addSecret)
+		}
+	case map[string]any:
+		for name, item := range value {
+			if text, isText := item.(string); isText && IsCredentialParameter(name) {
+				addSecret(text)
+			}
+			HideFields(item, addSecret)
+		}
+	}
+}
+
+var punctuation = strings.NewReplacer("_", "", "-", "")
+
+// IsCredentialParameter reports whether a field of a query or a body carries a
+// credential. A bare "token" or "key" as often names a card or a row.
 func IsCredentialParameter(name string) bool {
-	return slices.Contains([]string{"api_key", "api-key", "apikey", "access_token", "auth_token", "client_secret"}, strings.ToLower(name))
+	switch punctuation.Replace(strings.ToLower(name)) {
+	case "apikey", "apisecret", "apitoken", "accesstoken", "authtoken", "refreshtoken", "idtoken",
+		"clientsecret", "clientassertion", "secretkey", "privatekey", "password":
+		return true
+	}
+	return false
 }

@@ -18,7 +18,7 @@ import (
 const MaxBody = 32 << 20
 
 // ErrTooLarge is the error for a body beyond MaxBody.
-var ErrTooLarge = fmt.Errorf("the body is larger than the limit of %d MiB", MaxBody>>20)
+var ErrTooLarge = boundary.LimitError(fmt.Sprintf("the body is larger than the limit of %d MiB", MaxBody>>20))
 
 // Server serves HTTP for the length of one case. With a State method beside it, it is a boundary.Session.
 type Server struct {
@@ -27,9 +27,6 @@ type Server struct {
 	cancel   context.CancelFunc
 	stopped  chan struct{}
 }
-
-// Targets are killed in mid-request all the time, which net/http would log.
-var silent = log.New(io.Discard, "", 0)
 
 // Serve starts serving a case on one of its slot's sockets. A panic in the
 // handler, other than http.ErrAbortHandler, makes the case an error.
@@ -42,7 +39,7 @@ func Serve(world *boundary.World, socket *boundary.Socket, handler http.Handler)
 func ServeThrough(world *boundary.World, socket *boundary.Socket, handler http.Handler, layer func(net.Conn) net.Conn) *Server {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{listener: socket.Listen(), cancel: cancel, stopped: make(chan struct{})}
-	s.http.ErrorLog = silent
+	s.http.ErrorLog = log.New(io.Discard, "", 0) // targets are killed in mid-request all the time
 	s.http.BaseContext = func(net.Listener) context.Context { return ctx }
 	s.http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer func() {
