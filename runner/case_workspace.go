@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,6 +45,9 @@ func (w *world) copyWorkspace() (err error) {
 	}
 	if err != nil {
 		return fmt.Errorf("workspace: %w", err)
+	}
+	for _, warning := range own.policy.Warnings {
+		w.shared.Gate.Warnf("%s", warning) // a deny that never matches would pass any agent
 	}
 	w.workspace, w.workDir, w.shared.Scope.Workspace = own, own.dir, own.dir
 	w.secrets.Replace(own.dir, "<workspace>")
@@ -102,8 +106,8 @@ func (w *world) changes(ctx context.Context) (*trace.Workspace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)
 	}
-	for path, reason := range after.Unsupported {
-		w.shared.Gate.Warnf("changes to %s in the workspace may go unseen: %s", path, reason)
+	for _, path := range slices.Sorted(maps.Keys(after.Unsupported)) {
+		w.shared.Gate.Warnf("changes to %s in the workspace may go unseen: %s", path, after.Unsupported[path])
 	}
 	changes := workspace.Compare(own.before, after, own.policy)
 	radius, err := workspace.Score(changes, own.policy)
