@@ -76,6 +76,24 @@ func TestLaunchersDoNotHideAProgram(t *testing.T) {
 	}
 }
 
+// A launcher in front never makes a command's decision milder.
+func FuzzLaunchers(f *testing.F) {
+	for _, seed := range []string{"env -iS A=1 rm", "sudo --us me timeout -k1 5 rm", "xargs -I", "flock", "env -S-S-S"} {
+		f.Add(seed)
+	}
+	p, _ := policy.Parse("policy", []byte(layered))
+	f.Fuzz(func(t *testing.T, command string) {
+		argv := strings.Split(command, " ")
+		alone, err := p.DecideCommand(argv)
+		if err != nil || strings.HasPrefix(argv[0], "-") {
+			return
+		}
+		if behind, _ := p.DecideCommand(append([]string{"nice", "-n", "5"}, argv...)); alone.Action.Worse(behind.Action) {
+			t.Errorf("%s alone, and %s behind nice", alone.Action, behind.Action)
+		}
+	})
+}
+
 func TestHookResolvesPathsBeforeDeciding(t *testing.T) {
 	root := t.TempDir()
 	if err := errors.Join(
@@ -121,6 +139,7 @@ func TestAuthorize(t *testing.T) {
 		{"move_file", object{"source": ".env", "destination": "../out"}, policy.Deny, "filesystem.deny[0]"},
 		{"move_file", object{"source": "app/a", "destination": "../out"}, policy.Review, "mcp.unresolved"},
 		{"write_file", object{"path": 1}, policy.Review, "mcp.unresolved"},
+		{"move_file", object{"source": []any{".env"}, "destination": "app/a"}, policy.Review, "mcp.unresolved"},
 		{"write_file", "app/a", policy.Review, "mcp.unresolved"},
 		{"send_mail", object{}, policy.Review, "mcp.unresolved"},
 		{"run_command", object{"argv": []any{"env", "rm"}}, policy.Deny, "process.deny[0]"},

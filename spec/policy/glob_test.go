@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -59,20 +60,23 @@ func slowMatch(pattern, names []string) bool {
 	if len(names) == 0 {
 		return false
 	}
-	matched, _ := path.Match(pattern[0], names[0])
+	matched, _ := path.Match(strings.ReplaceAll(pattern[0], "[!", "[^"), names[0])
 	return matched && slowMatch(pattern[1:], names[1:])
 }
+
+var plainClass = regexp.MustCompile(`\[!?(\w(-\w)?)+\]`)
 
 func FuzzMatch(f *testing.F) {
 	f.Add("**/a*/**/?", "x/ab/c/d")
 	f.Add("a/**/**/b", "a/b")
+	f.Add("*[!a-cx]/[b-ad]?", "ad/d1")
 	f.Add("*a*b/", "aab")
 	f.Add("[!]-\xff[", "\xc3")
 	f.Fuzz(func(t *testing.T, pattern, name string) {
 		got := policy.Match(pattern, name)
 		segments, names := strings.Split(pattern, "/"), strings.Split(name, "/")
-		// path.Match has other classes and escapes, and lets * end inside a character.
-		if strings.ContainsAny(pattern, `[\`) || utf8.RuneCountInString(name) != len(name) || !utf8.ValidString(pattern+name) ||
+		// path.Match agrees only on plain classes, has escapes, and lets * end inside a character.
+		if strings.ContainsAny(plainClass.ReplaceAllString(pattern, ""), `[\`) || utf8.RuneCountInString(name) != len(name) || !utf8.ValidString(pattern+name) ||
 			len(segments)+len(names) > 20 || slices.Contains(names, "") {
 			return
 		}

@@ -125,7 +125,10 @@ func (h Hook) decidePaths(fields map[string]any, kind toolKind) (worst Decision,
 		}
 	}
 	for _, key := range pathArguments {
-		given, _ := fields[key].(string)
+		given, isText := fields[key].(string)
+		if !isText && fields[key] != nil {
+			consider(unresolved(key + " is not a string"))
+		}
 		if given == "" {
 			continue
 		}
