@@ -222,14 +222,14 @@ func TestUnlabelledKeysStayOutOfTheRecord(t *testing.T) {
 
 func TestADiffShowsNoKeyInAnOrdinaryFile(t *testing.T) {
 	p := newProject(t, "")
-	id := p.run(`printf 'key = "ghp_Q7vK2mXw9LpR4tZs"\ntoken=next()\n' > app.py; printf -- '-----BEGIN PRIVATE KEY-----\nQ7vK\n' > notes`).RunID
+	id := p.run(`printf 'key = "ghp_Q7vK2mXw9LpR4tZs"\ntoken=next()\nurl = https://me:hunter2@h.test\n' > app.py; printf -- '-----BEGIN PRIVATE KEY-----\nQ7vK\n' > notes`).RunID
 	var diffs []FileDiff
 	for d, err := range p.Diff(id) {
 		must(t, err)
 		diffs = append(diffs, d)
 	}
 	equal(t, "diffs", []FileDiff{
-		{Path: "app.py", Unified: "@@ -0,0 +1,2 @@\n+key = \"<redacted>\"\n+token=next()\n"},
+		{Path: "app.py", Unified: "@@ -0,0 +1,3 @@\n+key = \"<redacted>\"\n+token=next()\n+url = https://me:<redacted>@h.test\n"},
 		{Path: "notes", Note: "not shown: it holds a private key"},
 	}, diffs)
 }

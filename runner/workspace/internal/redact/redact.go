@@ -1,5 +1,6 @@
 // Package redact keeps secrets out of a run's record, and out of all that is
-// made from it for a model.
+// made from it for a model. It goes by the look of a text, where a trace's
+// redactor replaces values that it has been told of.
 package redact
 
 import (
@@ -56,7 +57,7 @@ func Argv(argv []string) []string {
 }
 
 // Text does the same within a shell script or a sentence, and also hides the
-// passwords in URLs, the values of headers that carry credentials, and [Keys].
+// values of headers that carry credentials, and [Keys].
 func Text(text string) string {
 	text = Keys(text)
 	if !strings.ContainsAny(text, " \t\n:=") {
@@ -65,12 +66,13 @@ func Text(text string) string {
 	for _, labelled := range inText {
 		text = labelled().ReplaceAllString(text, "${1}"+mask)
 	}
-	text = urlPassword().ReplaceAllString(text, "${1}"+mask+"@")
 	return labelledSecret().ReplaceAllString(text, "${1}"+mask)
 }
 
-// Keys hides only keys of a well-known form and the secrets in the environment.
-// It suits source code, where a label such as token= is mostly no secret.
+// Keys hides only keys of a well-known form, passwords in URLs and the secrets in
+// the environment. It suits source code, where a label such as token= is mostly
+// no secret.
 func Keys(text string) string {
-	return secretShape().ReplaceAllString(environmentSecrets().Replace(text), mask)
+	text = secretShape().ReplaceAllString(environmentSecrets().Replace(text), mask)
+	return urlPassword().ReplaceAllString(text, "${1}"+mask+"@")
 }
