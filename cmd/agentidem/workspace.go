@@ -95,13 +95,12 @@ func loadPolicy(in *invocation, file, root string) (p *policy.Policy, err error)
 type seconds time.Duration
 
 func (s *seconds) UnmarshalText(text []byte) error {
-	const maxDays = 100_000
 	spelled := strings.ToLower(string(text))
 	duration, err := time.ParseDuration(spelled + "s")
 	if _, notBare := strconv.ParseFloat(spelled, 64); notBare != nil {
 		duration, err = time.ParseDuration(spelled)
 	}
-	if days, notDays := strconv.Atoi(strings.TrimSuffix(spelled, "d")); err != nil && notDays == nil && days < maxDays {
+	if days, notDays := strconv.ParseUint(strings.TrimSuffix(spelled, "d"), 10, 16); err != nil && notDays == nil {
 		duration, err = time.Duration(days)*24*time.Hour, nil
 	}
 	if err != nil || duration < 0 {

@@ -37,7 +37,7 @@ func (w *Workspace) Doctor() (*Diagnosis, error) {
 	if runtime.GOOS != "linux" {
 		detached = "unless they detach before they are seen"
 	}
-	d := &Diagnosis{SchemaVersion: SchemaVersion, Platform: runtime.GOOS + "/" + runtime.GOARCH, Root: w.root, Capabilities: []Capability{
+	d := &Diagnosis{SchemaVersion: schemaVersion, Platform: runtime.GOOS + "/" + runtime.GOARCH, Root: w.root, Capabilities: []Capability{
 		{"denied_command", "prevented", "a denied program is not launched; what a script or an agent starts is not judged"},
 		{"file_changes", "observed", "inside the root, after the command has ended; they can then be rolled back"},
 		probed(Capability{"processes", "observed", "descendants are listed, and stopped at the end, " + detached}, tableErr),

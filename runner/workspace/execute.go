@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -20,45 +18,6 @@ import (
 	"agentidem/spec/policy"
 )
 
-// A Sandbox runs the command under srt, Anthropic's sandbox runtime. What srt
-// prevents is up to its own settings: the policy is not translated into them.
-type Sandbox struct {
-	// Executable defaults to srt, found on PATH.
-	Executable string
-	// Settings is srt's settings file; empty means srt's own default.
-	Settings string
-}
-
-// wrapper returns the words that go before the command. Paths are made absolute
-// because the command runs in the root.
-func (s *Sandbox) wrapper(argv []string) ([]string, error) {
-	if s == nil {
-		return nil, nil
-	}
-	program := cmp.Or(s.Executable, "srt")
-	if path, err := filepath.Abs(program); err == nil && strings.Contains(program, "/") {
-		program = path
-	}
-	words := []string{program}
-	if s.Settings != "" {
-		settings, err := filepath.Abs(s.Settings)
-		if err == nil {
-			_, err = os.Stat(settings)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the sandbox's settings: %w", err)
-		}
-		words = append(words, "--settings", settings)
-	}
-	// srt takes options from anywhere before "--", so the -s of a command would
-	// replace its settings. Only its -c means what it does to sh.
-	isScript := len(argv) == 3 && argv[0] == "sh" && argv[1] == "-c"
-	if !isScript && slices.ContainsFunc(argv, func(word string) bool { return strings.HasPrefix(word, "-") }) {
-		words = append(words, "--")
-	}
-	return words, nil
-}
-
 // An execution is how the command fared. The zero value is one that was blocked.
 type execution struct {
 	runtime     *Runtime
@@ -71,7 +30,7 @@ func execute(ctx context.Context, root string, o RunOptions, wrapper []string, p
 	command := process.Command{
 		Argv: slices.Concat(wrapper, o.Argv), Dir: root, Env: o.Env, Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr,
 	}
-	r := &Runtime{SchemaVersion: SchemaVersion, Argv: redact.Argv(o.Argv), Cwd: root, Backend: "local-observe", Enforcement: "observation"}
+	r := &Runtime{SchemaVersion: schemaVersion, Argv: redact.Argv(o.Argv), Cwd: root, Backend: "local-observe", Enforcement: "observation"}
 	if wrapper != nil {
 		r.Backend, r.Enforcement, r.WrapperArgv = "anthropic-sandbox-runtime", "external_sandbox_requested", redact.Argv(command.Argv)
 	}
@@ -143,32 +102,4 @@ func launchFailure(command process.Command, err error) *ExecutionError {
 	}
 	types := map[syscall.Errno]string{syscall.ENOENT: "FileNotFoundError", syscall.EACCES: "PermissionError"}
 	return &ExecutionError{cmp.Or(types[errno], "OSError"), int(errno), strings.ReplaceAll(err.Error(), command.Argv[0], redact.Text(command.Argv[0]))}
-}
-
-var cleanupDetails = map[string]string{
-	watch.Killed:       "it outlasted SIGTERM",
-	watch.PIDReused:    "another process has its id now, and was left alone",
-	watch.AccessDenied: "it belongs to another user",
-	watch.StillRunning: "it outlasted SIGKILL",
-}
-
-func cleanupOf(outcomes []watch.Outcome) Cleanup {
-	c := Cleanup{Outcomes: []CleanupOutcome{}}
-	for _, o := range outcomes {
-		if o.Action != watch.AlreadyExited && o.Action != watch.PIDReused {
-			c.Targeted++
-		}
-		c.Outcomes = append(c.Outcomes, CleanupOutcome{Process(o.Process), o.Action, cleanupDetails[o.Action]})
-	}
-	return c
-}
-
-// Orphans counts the processes that could not be stopped.
-func (c Cleanup) Orphans() (count int) {
-	for _, o := range c.Outcomes {
-		if o.Action == watch.AccessDenied || o.Action == watch.StillRunning {
-			count++
-		}
-	}
-	return count
 }

@@ -70,7 +70,7 @@ func judge(t *transaction, e execution, changes []Change, warnings []Problem) (r
 		warnings = append(warnings, Problem{tree.RootPath, "the run was killed and recorded later, so edits made since count as its own"})
 	}
 	r = &Result{
-		SchemaVersion: SchemaVersion, RunID: t.Metadata.RunID, CommandDecision: t.Decision, Changes: changes,
+		SchemaVersion: schemaVersion, RunID: t.Metadata.RunID, CommandDecision: t.Decision, Changes: changes,
 		ObservationWarnings: append([]Problem{}, warnings...), ExecutionError: e.failure, Runtime: e.runtime,
 	}
 	if r.BlastRadius, r.LimitViolations, err = score(changes, e.runtime, t.Policy); err != nil {

@@ -89,7 +89,7 @@ func Compare(before, after *Manifest, p *policy.Policy) []Change {
 
 func manifestOf(root string, snapshot *tree.Snapshot) *Manifest {
 	m := &Manifest{
-		SchemaVersion: SchemaVersion, Root: root, CapturedAt: snapshot.Taken.UTC(), snapshot: snapshot,
+		SchemaVersion: schemaVersion, Root: root, CapturedAt: snapshot.Taken.UTC(), snapshot: snapshot,
 		Files: map[string]Record{}, Folders: map[string]Record{}, Unsupported: map[string]string{},
 	}
 	for _, e := range snapshot.Entries {

@@ -42,7 +42,7 @@ func (w *Workspace) Prune(o PruneOptions) (*PruneReport, error) {
 	if o.Keep != nil && *o.Keep < 0 || o.OlderThan < 0 {
 		return nil, errors.New("--keep and --older-than must not be negative")
 	}
-	report := &PruneReport{SchemaVersion: SchemaVersion, DryRun: o.DryRun, Removed: []string{}}
+	report := &PruneReport{SchemaVersion: schemaVersion, DryRun: o.DryRun, Removed: []string{}}
 	s, err := w.open(capsule.OpenAlone)
 	if errors.Is(err, capsule.ErrNoStore) && len(o.IDs) == 0 {
 		return report, nil

@@ -5,8 +5,8 @@ import (
 	"agentidem/spec/policy"
 )
 
-// SchemaVersion is the version of every JSON document of this package.
-const SchemaVersion = 1
+// schemaVersion is the version of every JSON document of this package.
+const schemaVersion = 1
 
 // Status is how a run ended.
 type Status string

@@ -187,7 +187,7 @@ func (s *session) prepareUndo(ctx context.Context, c *capsule.Capsule, plan *rol
 		return err
 	}
 	metadata := Metadata{
-		SchemaVersion: SchemaVersion, RunID: record.ID, CreatedAt: time.Now().UTC().Truncate(time.Microsecond), Root: s.root,
+		SchemaVersion: schemaVersion, RunID: record.ID, CreatedAt: time.Now().UTC().Truncate(time.Microsecond), Root: s.root,
 		Command: []string{"rollback", c.ID}, RollbackOf: cmp.Or(run.RollbackOf, c.ID),
 	}
 	if err := record.Seal(map[string]any{capsule.Metadata: metadata, capsule.Policy: p, capsule.Changes: plan.Undo(earlier)}); err != nil {

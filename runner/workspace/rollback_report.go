@@ -41,7 +41,7 @@ type RollbackAction struct {
 
 func newReport(id string, dryRun bool) *RollbackReport {
 	return &RollbackReport{
-		SchemaVersion: SchemaVersion, RunID: id, DryRun: dryRun,
+		SchemaVersion: schemaVersion, RunID: id, DryRun: dryRun,
 		Actions: []RollbackAction{}, Conflicts: []Problem{}, Kept: []Problem{}, Skipped: []string{}, AlreadyRestored: []string{},
 	}
 }

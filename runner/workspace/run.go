@@ -101,7 +101,7 @@ func (w *Workspace) Run(ctx context.Context, o RunOptions) (*Result, error) {
 func (w *Workspace) prepare(o RunOptions) (t *transaction, err error) {
 	now := time.Now().UTC().Truncate(time.Microsecond)
 	t = &transaction{Metadata: Metadata{
-		SchemaVersion: SchemaVersion, RunID: cmp.Or(o.ID, capsule.NewID(now)), CreatedAt: now, Root: w.root, Command: redact.Argv(o.Argv),
+		SchemaVersion: schemaVersion, RunID: cmp.Or(o.ID, capsule.NewID(now)), CreatedAt: now, Root: w.root, Command: redact.Argv(o.Argv),
 	}}
 	if o.Task != "" {
 		t.Metadata.Task = new(redact.Text(o.Task))
@@ -226,7 +226,7 @@ func (s *session) finishKilled(c *capsule.Capsule) error {
 	}
 	var t transaction
 	err := c.Read(capsule.Running, &t)
-	if err == nil && (t.Metadata.SchemaVersion != SchemaVersion || t.Policy == nil) {
+	if err == nil && (t.Metadata.SchemaVersion != schemaVersion || t.Policy == nil) {
 		err = fmt.Errorf("its record is damaged, or comes from a newer agentidem: %s", c.Dir)
 	}
 	var before *tree.Snapshot

@@ -22,7 +22,7 @@ type Verification struct {
 
 func verifySeal(c *capsule.Capsule) (Verification, error) {
 	check, err := c.Check()
-	v := Verification{SchemaVersion, check.Present, len(check.Issues) == 0, check.Files, []Problem{}}
+	v := Verification{schemaVersion, check.Present, len(check.Issues) == 0, check.Files, []Problem{}}
 	for _, issue := range check.Issues {
 		v.Issues = append(v.Issues, Problem(issue))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"agentidem/runner/workspace/internal/blob"
+	"agentidem/spec/policy"
 )
 
 func TestTheCacheMissesNoEdit(t *testing.T) {
@@ -59,6 +60,33 @@ func FuzzDecode(f *testing.F) {
 			again, err := decode(appendEntry(nil, e))
 			if err != nil || !filepath.IsLocal(e.Path) || strings.HasPrefix(e.Path+"/", StoreName+"/") || !cmp.Equal(again, []*Entry{e}) {
 				t.Fatalf("%+v came back as %+v, %v", e, again, err)
+			}
+		}
+	})
+}
+
+// However an editor saves the ignore file, it has the same rules, and none of
+// them hides the files that steer a run.
+func FuzzIgnore(f *testing.F) {
+	f.Add("*.log\n!keep.log\n# a note\n\n./tmp/\n", "tmp/a.log")
+	f.Add("*\n!\n/\n[", "a/b")
+	root := f.TempDir()
+	f.Fuzz(func(t *testing.T, text, path string) {
+		read := func(text string) []string {
+			if err := os.WriteFile(filepath.Join(root, IgnoreName), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			rules, _ := ReadIgnore(root)
+			return rules
+		}
+		rules := read("\n" + text)
+		if saved := read("\ufeff\r\n" + strings.ReplaceAll(text, "\n", " \r\n")); !cmp.Equal(rules, saved) && len(text) < maxIgnoreBytes/4 {
+			t.Errorf("got %q and %q", rules, saved)
+		}
+		scope := NewScope(policy.Filesystem{Deny: []string{"keys/**"}}, rules)
+		for _, path := range []string{IgnoreName, policy.FileName, "keys/" + path} {
+			if !scope.watches(scope.zone(watched, path, filepath.Base(path), false), path, filepath.Base(path), false) {
+				t.Errorf("%q hide %q", rules, path)
 			}
 		}
 	})
