@@ -62,8 +62,9 @@ func (c *checkCmd) Run(in *invocation) error {
 		}
 		traces, result.Results = append(traces, t), append(result.Results, &checkedTrace{File: path, Target: t.Target, trace: t})
 	}
+	judges := judgesOf(scenario, traces)
 	for _, each := range result.Results {
-		each.judge(scenario, traces)
+		each.judge(judges(each.trace))
 	}
 	result.Problems = untested(scenario, traces)
 	status := result.conclude(scenario)
@@ -78,15 +79,26 @@ func (c *checkCmd) Run(in *invocation) error {
 	return status
 }
 
-func (c *checkedTrace) judge(scenario *spec.Scenario, all []*trace.Trace) {
-	t := c.trace
-	if isClean(t) {
-		// Two runs with no fault may have had different work to do, so each is its own baseline.
-		all = []*trace.Trace{t}
+// judgesOf returns what finds a trace's judge, which those of one target and matrix row share.
+func judgesOf(scenario *spec.Scenario, all []*trace.Trace) func(*trace.Trace) *assertions.Judge {
+	judges := map[[2]string]*assertions.Judge{}
+	return func(t *trace.Trace) *assertions.Judge {
+		if isClean(t) {
+			// Two runs with no fault may have had different work to do, so each is its own baseline.
+			return assertions.NewJudge(scenario, t)
+		}
+		suite := [2]string{t.Target, trace.Canonical(t.Matrix)}
+		if judges[suite] == nil {
+			judges[suite] = assertions.NewJudge(scenario, slices.DeleteFunc(slices.Clone(all), func(other *trace.Trace) bool {
+				return !isClean(other) || other.Target != t.Target || len(t.Matrix) > 0 && !sameRow(other.Matrix, t.Matrix)
+			})...)
+		}
+		return judges[suite]
 	}
-	judge := assertions.NewJudge(scenario, slices.DeleteFunc(slices.Clone(all), func(other *trace.Trace) bool {
-		return !isClean(other) || other.Target != t.Target || len(t.Matrix) > 0 && !sameRow(other.Matrix, t.Matrix)
-	})...)
+}
+
+func (c *checkedTrace) judge(judge *assertions.Judge) {
+	t := c.trace
 	c.Judgement, c.NotJudged = judge.Case(t), append([]assertions.Omission{}, judge.NotJudged(t)...)
 	if isClean(t) && c.Verdict != assertions.Unsafe {
 		c.Judgement = judge.Baseline()

@@ -52,7 +52,8 @@ func (c *replayCmd) Run(in *invocation) error {
 	})
 	if c.JSON {
 		err = writeIndented(in.stdout, map[string]any{
-			"target": recorded.Target, "match": len(differences) == 0, "differences": append([]trace.Difference{}, differences...),
+			"schema_version": runner.ReportVersion, "target": recorded.Target,
+			"match": len(differences) == 0, "differences": append([]trace.Difference{}, differences...),
 		})
 	} else {
 		printDifferences(in.stdout, recorded.Target, differences)

@@ -7,8 +7,11 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/valyala/fastjson"
 
 	"agentidem/trace"
 )
@@ -91,8 +94,14 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Add([]byte(`{"type":"begin","name":"a","kind":"read","args":[],"input":{"n":[1.0,2.5,1e3,-0,12345678901234567890]},"key":"é\n"}`))
 	f.Add([]byte(`{"type":"end","result":[NaN,1-2,007,{"a":null}],"later":true}` + "\r\n"))
+	f.Add([]byte(`7.1 1000 {"type":"end","applied":false,"cancelled":true,"result":["\ud83d\ude00","\ud800",1e999,0.1]}`))
+	f.Add([]byte(`{"type":"ended","turn":{"copy":2},"exit_code":1,"exception":{"error_type":"E"},"after":3}`))
 	f.Fuzz(func(t *testing.T, line []byte) {
-		m, err := parse(line)
+		var parser noticeParser
+		m, err := parser.parse(line)
+		if again, againErr := parser.parse(line); (err == nil) != (againErr == nil) || err == nil && !reflect.DeepEqual(m, again) {
+			t.Fatalf("the second time it gives %+v, %v", again, againErr)
+		}
 		if err != nil {
 			return
 		}
@@ -103,6 +112,12 @@ func FuzzParse(f *testing.F) {
 		}
 		if values := []any{m.Input, m.Key, m.Result}; trace.Canonical(values) != trace.Canonical(trace.Normalize(trace.Clone(values))) {
 			t.Fatalf("%v is not normalised", values)
+		}
+		// The two parsers mend broken text in different ways.
+		if want, err := trace.ParseValue(line); err == nil && !strings.Contains(trace.Text(want), "\ufffd") {
+			if got := valueOf(fastjson.MustParseBytes(line)); !reflect.DeepEqual(got, want) {
+				t.Fatalf("got %#v, and encoding/json gives %#v", got, want)
+			}
 		}
 	})
 }

@@ -91,6 +91,13 @@ func TestACancelledWriteMayNotSimplyBeRepeated(t *testing.T) {
 	wantOutline(t, suiteOf(t, specOf(t, "cancels:looks_first", body)), "safe")
 }
 
+func TestAWriteThatACrashCutsOffIsNotCalledLost(t *testing.T) {
+	t.Parallel()
+	const body = "faults: [crash_after: {nth: 2}]"
+	wantOutline(t, suiteOf(t, specOf(t, "cancels:skips_what_is_done", body)), "inconclusive crash_after:problem")
+	wantOutline(t, suiteOf(t, specOf(t, "cancels:finds_it_done", body)), "safe")
+}
+
 func TestSecretsAreFoundByTheNamesAroundThem(t *testing.T) {
 	t.Parallel()
 	recorded := trace.Canonical(unpack(t, suiteOf(t, specOf(t, "shop:handles_secrets", "")).Baseline))

@@ -51,3 +51,30 @@ async def looks_first():
     record("p1").unlink()  # this time it had not got as far
     if not is_shipped("p1"):
         await marked()("p1", slow=False)
+
+
+async def beside_a_crash(ship, is_done):
+    """The first attempt is killed at p2, while p1 is still on its way back."""
+    is_first = os.environ["AGENTIDEM_ATTEMPT"] == "1"
+    p2_returned = asyncio.Event()
+
+    async def slowly(parcel):
+        is_new = await send(parcel, slow=False)
+        if parcel == "p1" and is_first:
+            await p2_returned.wait()
+        return is_new
+
+    async def handle(parcel):
+        if not is_done(parcel):
+            await ship(slowly)(parcel)
+        p2_returned.set()
+
+    await asyncio.gather(handle("p1"), handle("p2"))
+
+
+async def skips_what_is_done():
+    await beside_a_crash(write, is_shipped)
+
+
+async def finds_it_done():
+    await beside_a_crash(write(applied=bool), lambda parcel: False)
