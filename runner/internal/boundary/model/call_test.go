@@ -17,16 +17,23 @@ func failing(as trace.Failure) trace.Fault {
 	return trace.Fault{Kind: trace.FailBefore, Operation: "model.call", Nth: 1, Times: 1, As: &as}
 }
 
-func TestATruncatedStreamBreaksOffAfterItsFirstCall(t *testing.T) {
-	for path, end := range map[string]string{"/v1/chat/completions": "[DONE]", "/v1/responses": "response.completed", "/v1/messages": "message_stop"} {
-		t.Run(path, func(t *testing.T) {
+func TestATruncatedStreamBreaksOffWhenItsFirstCallIsAnnounced(t *testing.T) {
+	const one, two = "{call: a}", "{calls: [{call: a}, {call: b, input: {second: 2}}]}"
+	for _, test := range []struct{ path, step, last, end string }{
+		{"/v1/chat/completions", one, `"finish_reason":"tool_calls"`, "[DONE]"},
+		{"/v1/chat/completions", two, `{"arguments":"","name":"b"}`, "[DONE]"},
+		{"/v1/responses", two, "response.output_item.done", "response.completed"},
+		{"/v1/messages", two, "content_block_stop", "message_stop"},
+	} {
+		t.Run(test.path, func(t *testing.T) {
 			t.Parallel()
-			c := open(t, "{script: [{calls: [{call: a}, {call: b}]}]}", failing(trace.Failure{Mode: trace.Truncated}))
-			_, cut, err := c.post(path, streamRequest)
-			if !errors.Is(err, io.ErrUnexpectedEOF) || !strings.Contains(cut, `"name":"a"`) || strings.Contains(cut, `"name":"b"`) {
+			c := open(t, "{script: ["+test.step+"]}", failing(trace.Failure{Mode: trace.Truncated}))
+			_, cut, err := c.post(test.path, streamRequest)
+			_, afterLast, found := strings.Cut(cut, test.last)
+			if !errors.Is(err, io.ErrUnexpectedEOF) || !found || strings.Count(afterLast, "\n\n") != 1 || strings.Contains(cut, "sec") {
 				t.Errorf("got %v after %s", err, cut)
 			}
-			if _, whole, err := c.post(path, streamRequest); err != nil || !strings.Contains(whole, end) {
+			if _, whole, err := c.post(test.path, streamRequest); err != nil || !strings.Contains(whole, test.end) {
 				t.Errorf("the next stream gave %v after %s", err, whole)
 			}
 		})

@@ -56,7 +56,7 @@ type Request struct {
 type Event struct {
 	Name string
 	Data any
-	// EndsCall is true when the client now has a whole tool call.
+	// EndsCall is true when the client now knows that it has a whole tool call.
 	EndsCall bool
 }
 

@@ -77,8 +77,11 @@ func (Completions) Events(request *Request, body Object) (events []Event) {
 	choice := firstChoice(body)
 	message := object(choice["message"])
 	chunk := with(body, Object{"object": "chat.completion.chunk", "usage": nil})
+	// Nothing marks the end of a call, so the SDKs announce it on the chunk that follows.
+	afterCall := false
 	send := func(delta Object, reason any) {
-		events = append(events, Event{Data: with(chunk, Object{"choices": []any{Object{"index": 0, "delta": delta, "finish_reason": reason}}})})
+		choices := []any{Object{"index": 0, "delta": delta, "finish_reason": reason}}
+		events, afterCall = append(events, Event{Data: with(chunk, Object{"choices": choices}), EndsCall: afterCall}), false
 	}
 	send(Object{"role": Assistant, "content": nil}, nil)
 	if content, ok := message["content"].(string); ok {
@@ -92,7 +95,7 @@ func (Completions) Events(request *Request, body Object) (events []Event) {
 		for _, part := range halves(text(function["arguments"])) {
 			send(Object{"tool_calls": []any{Object{"index": i, "function": Object{"arguments": part}}}}, nil)
 		}
-		events[len(events)-1].EndsCall = true
+		afterCall = true
 	}
 	send(Object{}, choice["finish_reason"])
 	if object(request.Body["stream_options"])["include_usage"] == true {
