@@ -53,14 +53,14 @@ func (q *question) input(redact func(string) string) map[string]any {
 }
 
 func (s *session) read(r *http.Request, api chat.API, data []byte) (*question, error) {
-	value, _ := trace.ParseValue(data)
-	body, ok := value.(chat.Object)
-	if !ok {
-		return nil, fmt.Errorf("the model cannot answer a request to %s: its body is not a JSON object", api.Path())
+	value, err := trace.ParseValue(data)
+	if err != nil {
+		return nil, fmt.Errorf("its body is not JSON: %w", err)
 	}
+	body, _ := value.(chat.Object)
 	request, err := chat.Parse(api, body)
 	if err != nil {
-		return nil, fmt.Errorf("the model cannot answer a request to %s: %w", api.Path(), err)
+		return nil, err
 	}
 	q := &question{Request: request, api: api, http: r, attempt: new(attempt)}
 	q.failures, err = s.judge.failures(request.Messages)
@@ -68,17 +68,16 @@ func (s *session) read(r *http.Request, api chat.API, data []byte) (*question, e
 }
 
 func (s *session) serveCall(w http.ResponseWriter, r *http.Request, api chat.API) {
-	data, err := wire.ReadBody(r)
-	if errors.Is(err, wire.ErrTooLarge) {
-		s.refuse(api, fmt.Errorf("the model cannot answer a request to %s: %w", api.Path(), err)).Write(w)
-	}
-	if err != nil {
-		return
-	}
 	wire.RecordHeaders(r.Header, s.world.AddSecret)
-	q, err := s.read(r, api, data)
+	var q *question
+	data, err := wire.ReadBody(r)
+	if err == nil {
+		q, err = s.read(r, api, data)
+	} else if !errors.Is(err, wire.ErrTooLarge) {
+		return // the client was killed in mid-request
+	}
 	if err != nil {
-		s.refuse(api, err).Write(w)
+		s.refuse(api, fmt.Errorf("the model cannot answer a request to %s: %w", api.Path(), err)).Write(w)
 		return
 	}
 	s.warnOfMissedFailure(q)

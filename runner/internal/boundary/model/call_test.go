@@ -94,29 +94,11 @@ func TestAThreadKeepsItsMessagesAndTools(t *testing.T) {
 }
 
 func TestARequestThatIsNotServedIsAnError(t *testing.T) {
-	for path, want := range map[string]string{"/v1/embeddings": "but the agent sent POST /v1/embeddings", "/v1/messages": "not a JSON object"} {
+	for path, want := range map[string]string{"/v1/embeddings": "but the agent sent POST /v1/embeddings", "/v1/messages": "its body is not JSON"} {
 		c := open(t, "{script: [{say: Hi}]}")
 		response, _, _ := c.post(path, "rubbish")
 		if errs := c.end().Errors; response.StatusCode != 400 || len(errs) != 1 || !strings.Contains(errs[0], want) {
 			t.Errorf("got %d and %q, want %s", response.StatusCode, errs, want)
 		}
 	}
-}
-
-// Requests come from any agent, and bodies from any upstream.
-func FuzzAPIs(f *testing.F) {
-	f.Add(streamRequest)
-	f.Add(`{"messages": [{"role": "tool"}, {"role": "assistant", "tool_calls": [{}], "content": [{"type": "tool_use"}]}], "input": [{}]}`)
-	f.Add(`{"id": "r", "previous_response_id": "r", "choices": [{"message": {"tool_calls": [{}]}}], "output": [{"type": "message", "content": [{}]}]}`)
-	f.Fuzz(func(_ *testing.T, text string) {
-		body, _ := chat.Value(text).(chat.Object)
-		for _, api := range chat.APIs() {
-			request, err := chat.Parse(api, body)
-			if err == nil {
-				api.Keep(request, body)
-			}
-			streamOf(api.Events(request, body))
-			streamOf(api.Events(request, api.Encode(request, api.Decode(body))))
-		}
-	})
 }

@@ -53,6 +53,8 @@ func (s *service) Locate(slot *boundary.Slot) (boundary.Address, error) {
 		Env: map[string]string{
 			"OPENAI_BASE_URL": url + "/v1", "OPENAI_API_BASE": url + "/v1", "OPENAI_API_KEY": dummyKey,
 			"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_URL": url, "ANTHROPIC_API_KEY": dummyKey,
+			// OpenAI's Agents SDK uploads its traces to OpenAI, whatever the base URL.
+			"OPENAI_AGENTS_DISABLE_TRACING": "1",
 		},
 	}, nil
 }
@@ -119,7 +121,7 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodGet && strings.HasSuffix(path, "/models"):
 		wire.NewReply(http.StatusOK, chat.Object{"object": "list", "data": []any{}, "has_more": false}).Write(w)
 	case strings.HasSuffix(path, "/messages/count_tokens"), strings.HasSuffix(path, "/responses/input_tokens"):
-		wire.NewReply(http.StatusOK, chat.Object{"input_tokens": 1}).Write(w)
+		wire.NewReply(http.StatusOK, chat.Object{"object": "response.input_tokens", "input_tokens": 1}).Write(w)
 	default:
 		s.refuse(chat.Completions{}, fmt.Errorf("the model serves POST /v1/chat/completions, /v1/responses and /v1/messages, but the agent sent %s %.100s: "+
 			"point that client at an http service with a route for it", r.Method, r.URL.EscapedPath())).Write(w)

@@ -22,8 +22,7 @@ type place struct {
 
 // opening is a message with which the user began an exchange.
 type opening struct {
-	text string
-	at   place
+	at place
 	// answeredIn is the attempt that got the exchange's first reply, if that is known.
 	answeredIn *attempt
 }
@@ -31,47 +30,34 @@ type opening struct {
 // locate follows the conversation through the script. Turns that the script
 // cannot have produced, such as worked examples in a prompt, do not count.
 func (s *script) locate(q *question) (at place) {
-	var openings []opening
-	idle := true // the model is not waiting for a tool
+	var latest *opening
+	openings := map[string]*opening{} // the latest with each text
+	idle := true                      // the model is not waiting for a tool
 	for i, message := range q.Messages {
-		switch message.Role {
-		case chat.User:
-			if again, ok := s.redelivered(openings, message.Text, at); ok && idle {
-				at = again
+		switch {
+		case message.Role == chat.User && idle:
+			// The message may be an earlier one arriving twice. A user who says "yes" twice within the script is not that.
+			if earlier := openings[message.Text]; earlier != nil && (at.step == len(s.Script) || earlier == latest && earlier.answeredIn.isOver()) {
+				at = earlier.at
 			}
-			if idle {
-				openings = append(openings, opening{text: message.Text, at: at})
-			}
-		case chat.Assistant:
+			latest = &opening{at: at}
+			openings[message.Text] = latest
+		case message.Role == chat.Assistant:
 			idle = len(message.Calls) == 0
-			given := s.given.find(q.Messages, i, at.step)
-			latest := len(openings) - 1
-			switch {
+			switch given := s.given.find(q.Messages, i, at.step); {
 			case given != nil:
 				at = s.advance(q, given.at, message)
-				if latest >= 0 && openings[latest].answeredIn == nil {
-					openings[latest].answeredIn = given.attempt
+				if latest != nil && latest.answeredIn == nil {
+					latest.answeredIn = given.attempt
 				}
 			case s.resembles(q, at, message):
 				at = s.advance(q, at, message)
-			case idle && latest >= 0:
-				at = openings[latest].at
+			case idle && latest != nil:
+				at = latest.at
 			}
 		}
 	}
 	return at
-}
-
-// redelivered returns where to start again when a message is an earlier one
-// arriving twice. A user who says "yes" twice within the script is not that.
-func (s *script) redelivered(openings []opening, text string, at place) (place, bool) {
-	for i, earlier := range slices.Backward(openings) {
-		restarted := i == len(openings)-1 && earlier.answeredIn.isOver()
-		if earlier.text == text && (at.step == len(s.Script) || restarted) {
-			return earlier.at, true
-		}
-	}
-	return at, false
 }
 
 // due returns the indexes of the calls that the place's reply makes.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,12 +28,17 @@ type Cassette struct {
 
 // Load reads a cassette. A file that is not there gives fs.ErrNotExist.
 func Load(path string) (*Cassette, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxSize {
-		return nil, fmt.Errorf("the cassette %s is larger than the limit of %d MiB: give each spec its own", path, maxSize>>20)
-	}
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("the cassette %s is larger than the limit of %d MiB: give each spec its own", path, maxSize>>20)
 	}
 	var c Cassette
 	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &c)
