@@ -34,12 +34,12 @@ func (s *suite) run(ctx context.Context, slot *boundary.Slot, planned *plannedCa
 	gate, caseCtx := fault.NewGate(ctx, plan, queue)
 	w := newWorld(s, slot, gate)
 
-	state := map[string]any{}
 	err := w.open(caseCtx)
 	if err == nil {
 		err = queue.deliverAll(caseCtx, w)
 	}
 	gate.Close()
+	state := map[string]any{}
 	var files *trace.Workspace
 	if err == nil && caseCtx.Err() == nil {
 		files, err = w.changes(caseCtx)
@@ -50,10 +50,7 @@ func (s *suite) run(ctx context.Context, slot *boundary.Slot, planned *plannedCa
 	if err = errors.Join(err, w.close()); err != nil {
 		gate.Errorf("%v", err)
 	}
-	for _, destination := range slot.Keeper.Blocked() {
-		gate.NoteBlocked(destination)
-		gate.Warnf("the closed network blocked %s; if the target should reach it, add: network: {allow: [%s]}", destination, allowEntry(destination))
-	}
+	noteBlocked(gate, slot.Keeper.Blocked())
 
 	course := gate.Course()
 	course.Inputs, course.Folders = queue.inputs, queue.folders
@@ -62,6 +59,13 @@ func (s *suite) run(ctx context.Context, slot *boundary.Slot, planned *plannedCa
 	t.State, t.Workspace, t.Run = state, files, queue.summary()
 	w.secrets.Trace(t)
 	return finishedCase{course, w.secrets, cost{wall: time.Since(started), cpu: queue.cpu}}
+}
+
+func noteBlocked(gate *fault.Gate, destinations []string) {
+	for _, destination := range destinations {
+		gate.NoteBlocked(destination)
+		gate.Warnf("the closed network blocked %s; if the target should reach it, add: network: {allow: [%s]}", destination, allowEntry(destination))
+	}
 }
 
 // allowEntry returns the item of network.allow that lets a destination through.

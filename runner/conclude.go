@@ -43,13 +43,6 @@ func (s *Suite) tidy() {
 	s.BaselineVerdict = cmp.Or(s.BaselineVerdict, assertions.Error)
 }
 
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
-}
-
 func (s *Suite) conclude(allowInconclusive bool) {
 	ranNothing := len(s.Results) == 0 && !s.Partial
 	if ranNothing && len(s.Problems)+len(s.BaselineProblems)+len(s.Unmatched) == 0 {
@@ -95,13 +88,4 @@ func codesOf(codes []string, findings []assertions.Finding) []string {
 		codes = union(codes, []string{finding.Code})
 	}
 	return codes
-}
-
-func without(list, unwanted []string) (rest []string) {
-	for _, item := range list {
-		if !slices.Contains(unwanted, item) {
-			rest = append(rest, item)
-		}
-	}
-	return rest
 }

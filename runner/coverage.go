@@ -35,16 +35,6 @@ func (c *coverage) addExpansion(wanted *spec.Fault, expansion fault.Expansion) {
 	c.sampled = union(c.sampled, expansion.Sampled)
 }
 
-// union adds to a sorted list what it lacks.
-func union(sorted, more []string) []string {
-	for _, item := range more {
-		if i, found := slices.BinarySearch(sorted, item); !found {
-			sorted = slices.Insert(sorted, i, item)
-		}
-	}
-	return sorted
-}
-
 func (c *coverage) describe(scenario *spec.Scenario, report *Suite) {
 	report.Sampled = c.sampled
 	names := union(slices.Sorted(maps.Keys(c.names)), scenario.Declared())

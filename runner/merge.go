@@ -115,13 +115,3 @@ func worstResults(shares []*Suite) []*Result {
 }
 
 func isWorse(verdict, than string) bool { return assertions.Worst(than, verdict) != than }
-
-// unite adds to a list what it lacks, in order.
-func unite[T comparable](list, more []T) []T {
-	for _, item := range more {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
-}

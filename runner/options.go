@@ -1,11 +1,6 @@
 package runner
 
-import (
-	"regexp"
-	"time"
-
-	"agentidem/trace"
-)
+import "regexp"
 
 // Values of Options.Traces, beside the empty default.
 const (
@@ -50,22 +45,4 @@ type Progress struct {
 	Suites, SuitesDone int
 	Cases, CasesDone   int
 	Unsafe             int
-}
-
-// PlannedSuite is a suite whose baseline has run, and the cases that it leads to.
-type PlannedSuite struct {
-	// Suite has no results.
-	Suite *Suite
-	// Cases are those with one fault, or the first fault of a schedule.
-	Cases []PlannedCase
-	// Deeper is true when safe cases will lead to more.
-	Deeper bool
-	// Baseline is how long one clean run took, and Estimate how long Cases should.
-	Baseline, Estimate time.Duration
-}
-
-// PlannedCase is a case that has not run.
-type PlannedCase struct {
-	ID     string        `json:"id"`
-	Faults []trace.Fault `json:"faults"`
 }

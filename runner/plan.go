@@ -5,7 +5,26 @@ import (
 	"time"
 
 	"agentidem/spec"
+	"agentidem/trace"
 )
+
+// PlannedSuite is a suite whose baseline has run, and the cases that it leads to.
+type PlannedSuite struct {
+	// Suite has no results.
+	Suite *Suite
+	// Cases are those with one fault, or the first fault of a schedule.
+	Cases []PlannedCase
+	// Deeper is true when safe cases will lead to more.
+	Deeper bool
+	// Baseline is how long one clean run took, and Estimate how long Cases should.
+	Baseline, Estimate time.Duration
+}
+
+// PlannedCase is a case that has not run.
+type PlannedCase struct {
+	ID     string        `json:"id"`
+	Faults []trace.Fault `json:"faults"`
+}
 
 // Plan runs the baselines and lists the cases that they lead to. It injects no fault.
 func Plan(ctx context.Context, scenarios []*spec.Scenario, options Options) ([]PlannedSuite, error) {

@@ -104,7 +104,7 @@ func (s *suite) try(ctx context.Context, slot *boundary.Slot, planned *plannedCa
 		if judgement.Verdict == assertions.Unsafe {
 			repeats.Unsafe++
 		}
-		if worst == nil || assertions.Worst(verdict.Verdict, judgement.Verdict) != verdict.Verdict {
+		if worst == nil || isWorse(judgement.Verdict, verdict.Verdict) {
 			worst, verdict = course, judgement
 		}
 	}

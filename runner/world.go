@@ -4,18 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/fault"
 	"agentidem/runner/internal/redact"
 	"agentidem/spec"
-	"agentidem/trace"
 )
 
 // A short timeout for the target must not cut a setup or a probe off.
@@ -131,35 +128,6 @@ func (w *world) pickPort(scope *spec.Scope) (err error) {
 	return err
 }
 
-func (w *world) environWith(added map[string]string) []string {
-	environ := appendVariables(slices.Clip(w.environ), added)
-	for _, prefix := range w.prefixes {
-		value := prefix.Value
-		if rest := lookup(environ, prefix.Name); rest != "" {
-			value += prefix.Separator + rest
-		}
-		environ = append(environ, prefix.Name+"="+value)
-	}
-	return environ
-}
-
-func appendVariables(environ []string, variables map[string]string) []string {
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		environ = append(environ, name+"="+variables[name])
-	}
-	return environ
-}
-
-// lookup returns the value that wins, which is the last.
-func lookup(environ []string, name string) string {
-	for _, variable := range slices.Backward(environ) {
-		if before, value, _ := strings.Cut(variable, "="); before == name {
-			return value
-		}
-	}
-	return ""
-}
-
 func (w *world) runChore(ctx context.Context, role string, command spec.Command) (string, error) {
 	timeout := max(w.suite.target.Timeout, leastChoreTimeout)
 	return chore{role, command, w.shared.SpecDir, w.environWith(nil), timeout}.run(ctx, w.shared.Keeper, &w.shared.Scope)
@@ -171,42 +139,6 @@ func (w *world) drain() {
 		session.Drain()
 	}
 	w.shared.Gate.Settle(w.suite.target.Timeout)
-}
-
-// state returns the services' collections and tables.
-func (w *world) state() (map[string]any, error) {
-	state := map[string]any{}
-	for i, session := range w.sessions {
-		own, err := session.State()
-		if err != nil {
-			return state, fmt.Errorf("service %s: %w", w.suite.services[i].name, err)
-		}
-		for name, rows := range own {
-			if _, taken := state[name]; taken {
-				return state, fmt.Errorf("two services both have a state.%s: rename one", name)
-			}
-			state[name] = rows
-		}
-	}
-	return state, nil
-}
-
-// finalState adds what the probes print.
-func (w *world) finalState(ctx context.Context) (map[string]any, error) {
-	state, err := w.state()
-	if err != nil {
-		return state, err
-	}
-	for _, probe := range w.suite.scenario.Probes {
-		output, err := w.runChore(ctx, "probe "+probe.Name, probe.Command)
-		if err != nil {
-			return state, err
-		}
-		if state[probe.Name], err = trace.ParseValue([]byte(output)); err != nil {
-			state[probe.Name] = strings.TrimRight(output, "\r\n")
-		}
-	}
-	return state, nil
 }
 
 func (w *world) close() error {

@@ -1,0 +1,103 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"agentidem/runner/internal/boundary"
+	"agentidem/spec"
+	"agentidem/trace"
+)
+
+// session is what the suites of one call to Test, Plan or Record share.
+type session struct {
+	options Options
+	suites  []*suite
+	host    *boundary.Host
+	pool    *pool
+	traces  trace.Store
+	environ []string
+	env     map[string]any // environ, as ${{ env }} sees it
+
+	mu       sync.Mutex
+	progress Progress
+	warned   map[string]bool
+	// failedFast is set when FailFast has had its finding.
+	failedFast bool
+}
+
+func newSession(scenarios []*spec.Scenario, options Options) (*session, error) {
+	if err := options.Shard.check(); err != nil {
+		return nil, err
+	}
+	s := &session{
+		options: options, pool: newPool(options.Jobs),
+		host:    &boundary.Host{AllowHosts: options.AllowHosts, Python: options.Python},
+		environ: os.Environ(), env: map[string]any{}, warned: map[string]bool{},
+	}
+	for _, variable := range s.environ {
+		name, value, _ := strings.Cut(variable, "=")
+		s.env[name] = value
+	}
+	if len(scenarios) == 0 {
+		return nil, errors.New("there is no spec to test")
+	}
+	err := s.selectSuites(scenarios)
+	s.progress.Suites = len(s.suites)
+	return s, err
+}
+
+// eachSuite works on a few suites at a time, in order.
+func (s *session) eachSuite(ctx context.Context, work func(*suite)) {
+	var group errgroup.Group
+	group.SetLimit(s.pool.cores)
+	for _, each := range s.suites {
+		group.Go(func() error {
+			if !s.stopping(ctx) {
+				work(each)
+				each.finish()
+				s.advance(Progress{SuitesDone: 1})
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // work reports through its suite
+}
+
+func (s *session) stopping(ctx context.Context) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.failedFast || ctx.Err() != nil
+}
+
+func (s *session) advance(by Progress) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.progress.SuitesDone += by.SuitesDone
+	s.progress.Cases += by.Cases
+	s.progress.CasesDone += by.CasesDone
+	s.progress.Unsafe += by.Unsafe
+	if s.options.Progress != nil {
+		s.options.Progress(s.progress)
+	}
+}
+
+func (s *session) warnOnce(message string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.warned[message] && s.options.Warn != nil {
+		s.options.Warn(message)
+	}
+	s.warned[message] = true
+}
+
+func (s *session) close() {
+	if err := errors.Join(s.pool.close(), s.host.Close()); err != nil {
+		s.warnOnce("could not clean up: " + err.Error())
+	}
+}

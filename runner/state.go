@@ -1,0 +1,45 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"agentidem/trace"
+)
+
+// state returns the services' collections and tables.
+func (w *world) state() (map[string]any, error) {
+	state := map[string]any{}
+	for i, session := range w.sessions {
+		own, err := session.State()
+		if err != nil {
+			return state, fmt.Errorf("service %s: %w", w.suite.services[i].name, err)
+		}
+		for name, rows := range own {
+			if _, taken := state[name]; taken {
+				return state, fmt.Errorf("two services both have a state.%s: rename one", name)
+			}
+			state[name] = rows
+		}
+	}
+	return state, nil
+}
+
+// finalState adds what the probes print.
+func (w *world) finalState(ctx context.Context) (map[string]any, error) {
+	state, err := w.state()
+	if err != nil {
+		return state, err
+	}
+	for _, probe := range w.suite.scenario.Probes {
+		output, err := w.runChore(ctx, "probe "+probe.Name, probe.Command)
+		if err != nil {
+			return state, err
+		}
+		if state[probe.Name], err = trace.ParseValue([]byte(output)); err != nil {
+			state[probe.Name] = strings.TrimRight(output, "\r\n")
+		}
+	}
+	return state, nil
+}
