@@ -16,7 +16,8 @@ func (s *suite) add(f *family, tried *triedCase) {
 		progress.Unsafe = 1
 	}
 	s.session.advance(progress)
-	if f.foreign && result.Safe || options.Case != "" && options.Case != result.ID {
+	onTheWay := options.Case != "" && options.Case != result.ID && s.extends(result)
+	if f.foreign && result.Safe || onTheWay {
 		return
 	}
 	if options.Traces == AllTraces || !result.Safe && options.Traces != NoTraces {

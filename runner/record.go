@@ -51,7 +51,11 @@ func recordCase(ctx context.Context, scenario *spec.Scenario, options Options) (
 	if len(suite.Results) == 0 || suite.Results[0].Trace == nil {
 		return nil, suite.failure()
 	}
-	return suite.Results[0].Trace.Unpack()
+	result := suite.Results[0]
+	if result.ID != options.Case {
+		return nil, fmt.Errorf("the case was not reached, because its first step %s is %s: %s", result.ID, result.Verdict, strings.Join(result.Problems, "; "))
+	}
+	return result.Trace.Unpack()
 }
 
 // failure returns what stopped a suite from being tested.

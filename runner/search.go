@@ -63,7 +63,7 @@ func (s *suite) tryFamily(ctx context.Context, slot *boundary.Slot, f *family) (
 		}
 		s.add(f, last)
 		allSafe = allSafe && last.result.Safe
-		if last.result.Safe || s.session.options.Case != "" {
+		if s.extends(last.result) {
 			deeper = append(deeper, s.expand(last.course, planned, planned.next)...)
 		}
 	}
@@ -76,6 +76,12 @@ func (s *suite) tryFamily(ctx context.Context, slot *boundary.Slot, f *family) (
 		}
 	}
 	return deeper
+}
+
+// extends reports whether a case leads to deeper ones. One that was chosen by
+// its id is reached even through a first step that has become unsafe.
+func (s *suite) extends(result *Result) bool {
+	return result.Safe || s.session.options.Case != "" && result.Verdict == assertions.Unsafe && len(result.Problems) == 0
 }
 
 type triedCase struct {

@@ -13,10 +13,10 @@ var reorder = kind{
 	inputs: func(c *Course) []int {
 		first := 1
 		for _, earlier := range c.Trace.Faults {
-			switch earlier.Kind {
-			case trace.DuplicateDelivery:
+			switch {
+			case !earlier.Fired, earlier.Kind == trace.DuplicateDelivery:
 				return nil
-			case trace.Reorder:
+			case earlier.Kind == trace.Reorder:
 				first = max(first, earlier.Nth+2)
 			default:
 				first = max(first, c.Trace.Operations[earlier.Index].Delivery+1)
