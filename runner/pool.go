@@ -2,13 +2,13 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"agentidem/runner/internal/boundary"
@@ -29,7 +29,8 @@ type pool struct {
 	shares *semaphore.Weighted
 	// alone is held by a case that shares something with others: a real
 	// service, or whatever its setup resets.
-	alone *semaphore.Weighted
+	alone    *semaphore.Weighted
+	retiring errgroup.Group
 
 	mu   sync.Mutex
 	idle []*pooledSlot
@@ -94,9 +95,7 @@ func (p *pool) acquire(ctx context.Context, s *suite) (_ *boundary.Slot, release
 	slot, err := p.take(s)
 	release = func() {
 		if slot != nil {
-			p.mu.Lock()
-			p.idle = append(p.idle, slot)
-			p.mu.Unlock()
+			p.giveBack(slot)
 		}
 		p.shares.Release(weight)
 		p.alone.Release(alone)
@@ -138,6 +137,23 @@ func (p *pool) takeIdle(s *suite, network string) *pooledSlot {
 	return nil
 }
 
+// giveBack keeps a slot for the next case. Each network has slots of its own,
+// so the least recently used go when there are more than could ever run at once.
+func (p *pool) giveBack(slot *pooledSlot) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if slot.Keeper.Gone() { // as when a target kills its parent
+		p.retire(slot)
+		return
+	}
+	if p.idle = append(p.idle, slot); len(p.idle) > p.cores*sharesPerCore {
+		p.retire(p.idle[0])
+		p.idle = slices.Delete(p.idle, 0, 1)
+	}
+}
+
+func (p *pool) retire(slot *pooledSlot) { p.retiring.Go(slot.Close) }
+
 // unpin frees the slots of a suite that has finished.
 func (p *pool) unpin(s *suite) {
 	p.mu.Lock()
@@ -150,11 +166,8 @@ func (p *pool) unpin(s *suite) {
 }
 
 func (p *pool) close() error {
-	errs := make([]error, len(p.idle))
-	var closing sync.WaitGroup
-	for i, slot := range p.idle {
-		closing.Go(func() { errs[i] = slot.Close() })
+	for _, slot := range p.idle {
+		p.retire(slot)
 	}
-	closing.Wait()
-	return errors.Join(errs...)
+	return p.retiring.Wait()
 }

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -29,6 +30,7 @@ type Keeper struct {
 	enclosure  *enclosure // nil when the network is open
 	family     *family
 	gone       chan struct{} // closed once the helper has ended and been cleaned up after
+	cutOff     atomic.Bool   // set before its trees hear that it has ended
 	cleanupErr error
 
 	mu      sync.Mutex
@@ -107,6 +109,9 @@ func (k *Keeper) Unenforced() string { return k.unenforced }
 // Its path has no symbolic links and is short enough to hold Unix sockets.
 func (k *Keeper) Dir() string { return k.dir }
 
+// Gone reports whether the helper has ended, after which nothing can be started.
+func (k *Keeper) Gone() bool { return k.cutOff.Load() }
+
 // Close kills every process that the keeper holds, removes its folder, and
 // waits for both. It may be called more than once.
 func (k *Keeper) Close() error {
@@ -161,6 +166,7 @@ func (k *Keeper) receive() {
 		}
 		k.dispatch(m)
 	}
+	k.cutOff.Store(true)
 	k.link.conn.Close()
 	if k.helper.Wait() != nil {
 		// It was killed before it could clean up.
