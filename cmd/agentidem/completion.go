@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -32,18 +31,23 @@ const (
   esac
 }
 _agentidem() {
-  local command=agentidem current=${COMP_WORDS[COMP_CWORD]} words i
+  local command=agentidem current=${COMP_WORDS[COMP_CWORD]} flag=${COMP_WORDS[COMP_CWORD-1]} typed= words= i
   for ((i = 1; i < COMP_CWORD; i++)); do
     [[ ${COMP_WORDS[i]} == -- ]] && return
     [[ ${COMP_WORDS[i]} != -* ]] && _agentidem_words "$command ${COMP_WORDS[i]} -" >/dev/null && command+=" ${COMP_WORDS[i]}"
   done
+  # Bash cuts --flag=value into three words, and zsh does not.
+  [[ $flag == "=" ]] && flag=${COMP_WORDS[COMP_CWORD-2]}
+  [[ $current == "=" ]] && current=
+  [[ $current == --*=* ]] && flag=${current%%%%=*} typed=$flag= current=${current#*=}
+  [[ $current == *,* ]] && typed+=${current%%,*}, current=${current##*,}
   if [[ $current == -* ]]; then
     words=$(_agentidem_words "$command -")
   else
-    [[ ${COMP_WORDS[COMP_CWORD-1]} == --* ]] && words=$(_agentidem_words "$command ${COMP_WORDS[COMP_CWORD-1]}")
+    [[ $flag == --* ]] && words=$(_agentidem_words "$command $flag")
     words=${words:-$(_agentidem_words "$command")}
   fi
-  COMPREPLY=($(compgen -W "$words" -- "$current"))
+  COMPREPLY=($(compgen -P "$typed" -W "$words" -- "$current"))
 }
 complete -o default -F _agentidem agentidem
 `
@@ -61,11 +65,16 @@ function __agentidem
   for word in $typed[2..-1]
     __agentidem_words "$command $word -" >/dev/null; and set command "$command $word"
   end
-  if string match -q -- '-*' (commandline -ct)
+  set -l current (commandline -ct)
+  set -l flag (string match -r -- '^--[^=]+(?==)' $current; or echo $typed[-1])
+  set -l start (string match -r -- '^.*[=,]' $current)
+  if string match -qr -- '^-[^=]*$' $current
     __agentidem_words "$command -"
   else
-    string match -q -- '--*' $typed[-1]; and __agentidem_words "$command $typed[-1]"; or __agentidem_words $command
-  end | string split ' '
+    string match -q -- '--*' $flag; and __agentidem_words "$command $flag"; or __agentidem_words $command
+  end | string split ' ' | while read -l word
+    printf '%%s\n' "$start$word"
+  end
 end
 complete -c agentidem -a '(__agentidem)'
 `
@@ -85,7 +94,7 @@ func (c *completionCmd) Run(in *invocation, parsed *kong.Context) error {
 			fmt.Fprintf(&table, entry, after, strings.Join(words, " "))
 		}
 	})
-	_, err := io.WriteString(in.stdout, fmt.Sprintf(script, table.String()))
+	_, err := fmt.Fprintf(in.stdout, script, table.String())
 	return err
 }
 

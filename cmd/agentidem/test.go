@@ -14,7 +14,7 @@ type testCmd struct {
 	AllowInconclusive bool   `group:"Running" help:"Pass although a case proves nothing, as when its fault never fired."`
 
 	outputs
-	Traces string `group:"Reports" enum:",all,unsafe,none" default:"" placeholder:"WHICH" help:"The cases that keep their trace: all, unsafe (all that are not safe; the default for specs) or none."`
+	Traces *string `group:"Reports" enum:"all,unsafe,none" placeholder:"WHICH" help:"The cases that keep their trace: all, unsafe (all that are not safe; the default for specs) or none."`
 }
 
 func (testCmd) Help() string {
@@ -44,9 +44,11 @@ func (c *testCmd) Run(in *invocation) error {
 	}
 	r := &report.Report{
 		Report: &runner.Report{SchemaVersion: runner.ReportVersion}, Flags: c.rerunFlags(),
-		Function: len(c.Paths) == 1 && isFunction(c.Paths[0]), Traces: c.Traces,
+		Function: len(c.Paths) == 1 && isFunction(c.Paths[0]),
 	}
-	if r.Function && r.Traces == "" {
+	if c.Traces != nil {
+		r.Traces = *c.Traces
+	} else if r.Function {
 		r.Traces = runner.AllTraces // as in AgentIdem 1.0's reports
 	}
 	if len(scenarios) > 0 {

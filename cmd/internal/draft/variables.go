@@ -72,9 +72,9 @@ func nearbySource() string {
 	entries := 0
 	_ = filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
 		switch entries++; {
-		case err != nil || entries > mostEntries || text.Len() > mostBytes:
-			return fs.SkipDir
-		case entry.IsDir() && notOwnCode().MatchString(entry.Name()):
+		case entries > mostEntries || text.Len() > mostBytes:
+			return fs.SkipAll
+		case err != nil || entry.IsDir() && notOwnCode().MatchString(entry.Name()):
 			return fs.SkipDir
 		case sourceFile().MatchString(path):
 			text.WriteString(startOf(path) + "\n")

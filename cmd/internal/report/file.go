@@ -21,6 +21,8 @@ func CheckWritable(path string) error { return cannotWrite(path, checkWritable(p
 func checkWritable(path string) error {
 	info, err := os.Stat(path)
 	switch {
+	case path == "-":
+		return errors.New("for standard output, name /dev/stdout")
 	case strings.HasSuffix(path, "/") || err == nil && info.IsDir():
 		return errors.New("it is a folder: name a file in it")
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
