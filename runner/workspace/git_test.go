@@ -54,3 +54,10 @@ func TestTheExcludeRuleIsNotWrittenThroughALink(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyTheStoreIsHiddenFromGitAndOnlyOnce(t *testing.T) {
+	p := newRepository(t, "git init -q")
+	p.run("mkdir -p src/.agentdiff; touch src/.agentdiff/a")
+	p.run("true")
+	equal(t, "status and rules", "?? src/.agentdiff/a\n1", p.sh("git status -suall; grep -c agentdiff .git/info/exclude"))
+}

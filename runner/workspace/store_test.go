@@ -29,7 +29,7 @@ func TestCapsulesSurviveGit(t *testing.T) {
 		"clean afterwards":       {"git init -q", ".", "", "git clean -fdxq"},
 		"clean during the run":   {"git init -q", ".", "git clean -ffdxq", ""},
 		"stash":                  {"git init -q; touch t; " + commit, ".", "", "git stash -qa"},
-		"a root in a repository": {"git init -q; mkdir sub", "sub", "", "git clean -fdxq"},
+		"a root in a repository": {"git init -q; mkdir '[s] *'", "[s] *", "", "git clean -fdxq"},
 		"a worktree":             {"git init -q; touch t; " + commit + "git worktree add -q sub", "sub", "", "git clean -fdxq"},
 		"a repository made next": {"", ".", "", "git init -q"},
 	} {

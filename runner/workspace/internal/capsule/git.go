@@ -41,43 +41,47 @@ func layOut(root string) error {
 	return nil
 }
 
-const excludeRule = tree.StoreName + "/"
-
 // HideFromGit lists the store in the exclude file of the repository that holds
 // the root, if there is one. It is a second guard, so a failure is no error.
 func (s *Store) HideFromGit() {
-	path := excludeFile(s.root)
+	top, path := findRepository(s.root)
 	if path == "" {
 		return
 	}
 	if info, err := os.Lstat(filepath.Dir(path)); err == nil && !info.IsDir() {
 		return // a symlink could lead out of the project
 	}
+	// The rule is anchored, so that git still shows any other folder of that name.
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "\n", "?")
+	rule := literal.Replace(filepath.Join("/", strings.TrimPrefix(s.root, top), tree.StoreName)) + "/"
 	rules, _ := os.ReadFile(path)
-	if slices.Contains(strings.Fields(string(rules)), excludeRule) || os.MkdirAll(filepath.Dir(path), 0o755) != nil {
+	isRule := func(line string) bool { return strings.TrimSpace(line) == rule }
+	if slices.ContainsFunc(strings.Split(string(rules), "\n"), isRule) || os.MkdirAll(filepath.Dir(path), 0o755) != nil {
 		return
 	}
 	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NOFOLLOW, 0o644); err == nil {
-		_, _ = file.WriteString("\n" + excludeRule + "\n")
+		_, _ = file.WriteString("\n" + rule + "\n")
 		file.Close()
 	}
 }
 
-func excludeFile(root string) string {
+// findRepository returns the top of the working tree that holds root, and its
+// exclude file, which is empty if there is none.
+func findRepository(root string) (top, excludeFile string) {
 	for dir := root; ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git", "HEAD")); err == nil {
-			return filepath.Join(dir, ".git", "info", "exclude")
+			return dir, filepath.Join(dir, ".git", "info", "exclude")
 		}
 		if info, err := os.Lstat(filepath.Join(dir, ".git")); err == nil && info.Mode().IsRegular() {
 			// A worktree or a submodule keeps its repository elsewhere.
 			path, _ := exec.Command("git", "-C", dir, "rev-parse", "--path-format=absolute", "--git-path", "info/exclude").Output()
 			if path := strings.TrimSuffix(string(path), "\n"); filepath.IsAbs(path) {
-				return path
+				return dir, path
 			}
-			return ""
+			return "", ""
 		}
 		if dir == filepath.Dir(dir) {
-			return ""
+			return "", ""
 		}
 	}
 }
