@@ -21,7 +21,7 @@ version: 1
 filesystem:
   allow_write: ["src/**", "tests/**", "docs/**"]
   review: ["**/go.mod", "**/package.json", "**/pyproject.toml", ".github/**"]
-  deny: [".env", ".env.*", ".git/**", ".ssh/**", "**/*.key", "**/*.pem"]
+  deny: ["**/.env", "**/.env.*", ".git/**", ".ssh/**", "**/*.key", "**/*.pem"]
   default: review
 
 # Only the program that is launched is judged, not what it starts in turn.
