@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -17,10 +18,7 @@ type api struct {
 	path, keyVariable, model string
 	header                   http.Header
 	request                  func(c Config, system, task string) object
-	newResponse              func() response
 }
-
-type response interface{ reply() Reply }
 
 // Anthropic requires a limit on the answer.
 const anthropicMaxTokens = 8192
@@ -36,7 +34,6 @@ var apis = map[string]*api{
 			}
 			return body
 		},
-		newResponse: func() response { return &openAIResponse{} },
 	},
 	"anthropic-api": {
 		endpoint: func() string { return baseURL("ANTHROPIC_BASE_URL", "https://api.anthropic.com") + "/v1/messages" },
@@ -45,14 +42,12 @@ var apis = map[string]*api{
 		request: func(c Config, system, task string) object {
 			return object{"model": c.Model, "max_tokens": anthropicMaxTokens, "system": system, "messages": []object{{"role": "user", "content": task}}}
 		},
-		newResponse: func() response { return &anthropicResponse{} },
 	},
 	"ollama-api": {
 		endpoint: func() string { return ollamaBase() + "/api/chat" }, path: "/api/chat",
 		request: func(c Config, system, task string) object {
 			return object{"model": c.Model, "stream": false, "messages": []object{{"role": "system", "content": system}, {"role": "user", "content": task}}}
 		},
-		newResponse: func() response { return &ollamaResponse{} },
 	},
 }
 
@@ -73,6 +68,27 @@ func ollamaBase() string {
 	return base.String()
 }
 
+// A response has the fields of all three APIs, no two of which clash.
+type response struct {
+	ID    *string
+	Model string
+	Usage object
+	// OpenAI
+	Status string
+	Output []struct {
+		Type    string
+		Content content
+	}
+	// Anthropic
+	Content    content
+	StopReason string `json:"stop_reason"`
+	// Ollama
+	Message         struct{ Content string }
+	DoneReason      string `json:"done_reason"`
+	PromptEvalCount int    `json:"prompt_eval_count"`
+	EvalCount       int    `json:"eval_count"`
+}
+
 // content has the fields of answers and refusals, which other kinds of block lack.
 type content []struct{ Text, Refusal string }
 
@@ -84,48 +100,19 @@ func (c content) String() string {
 	return text.String()
 }
 
-type openAIResponse struct {
-	ID            *string
-	Model, Status string
-	Usage         object
-	Output        []struct {
-		Type    string
-		Content content
-	}
-}
-
-func (r *openAIResponse) reply() Reply {
+func (r *response) reply() Reply {
 	var messages []string
 	for _, item := range r.Output {
 		if item.Type == "message" { // reasoning has text too
 			messages = append(messages, item.Content.String())
 		}
 	}
-	return Reply{Text: strings.Join(messages, "\n"), Model: r.Model, ID: r.ID, Usage: r.Usage, Truncated: r.Status == "incomplete"}
-}
-
-type anthropicResponse struct {
-	ID         *string
-	Model      string
-	Usage      object
-	Content    content
-	StopReason string `json:"stop_reason"`
-}
-
-func (r *anthropicResponse) reply() Reply {
-	stopped := r.StopReason == "max_tokens" || r.StopReason == "model_context_window_exceeded" || r.StopReason == "refusal"
-	return Reply{Text: r.Content.String(), Model: r.Model, ID: r.ID, Usage: r.Usage, Truncated: stopped}
-}
-
-type ollamaResponse struct {
-	Model           string
-	Message         struct{ Content string }
-	DoneReason      string `json:"done_reason"`
-	PromptEvalCount int    `json:"prompt_eval_count"`
-	EvalCount       int    `json:"eval_count"`
-}
-
-func (r *ollamaResponse) reply() Reply {
-	usage := object{"prompt_eval_count": r.PromptEvalCount, "eval_count": r.EvalCount}
-	return Reply{Text: r.Message.Content, Model: r.Model, Usage: usage, Truncated: r.DoneReason == "length"}
+	if r.EvalCount > 0 {
+		r.Usage = object{"prompt_eval_count": r.PromptEvalCount, "eval_count": r.EvalCount}
+	}
+	cutShort := []string{"incomplete", "max_tokens", "model_context_window_exceeded", "refusal", "length"}
+	return Reply{
+		Text: cmp.Or(strings.Join(messages, "\n"), r.Content.String(), r.Message.Content), Model: r.Model, ID: r.ID, Usage: r.Usage,
+		Truncated: slices.Contains(cutShort, cmp.Or(r.Status, r.StopReason, r.DoneReason)),
+	}
 }

@@ -41,8 +41,8 @@ func (c *Client) useAPI(a *api) error {
 	}
 	c.config.Model = cmp.Or(c.config.Model, a.model)
 	c.send = func(ctx context.Context, system, task string) (Reply, error) {
-		body := a.newResponse()
-		err := c.post(ctx, endpoint, header, a.request(c.config, system, task), body)
+		var body response
+		err := c.post(ctx, endpoint, header, a.request(c.config, system, task), &body)
 		return body.reply(), err
 	}
 	return nil
