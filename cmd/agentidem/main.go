@@ -80,7 +80,7 @@ func main() {
 
 // run carries out one command line and returns its exit code.
 func run(args []string, in *invocation) int {
-	if cut := slices.Index(args, "--"); cut >= 0 {
+	if cut := slices.Index(args, "--"); cut > 0 && readsArgv(args[:cut]) {
 		args, in.argv = args[:cut], args[cut+1:]
 	}
 	switch {
@@ -117,6 +117,18 @@ func run(args []string, in *invocation) int {
 		say(in.stderr, "For usage, run: %s --help", cmp.Or(usage.Context.Selected(), parser.Model.Node).FullPath())
 	}
 	return exitUntested
+}
+
+// readsArgv reports whether the words name a command that gives "--" a meaning
+// of its own. For the others it only ends the flags, which kong sees to.
+func readsArgv(words []string) bool {
+	switch words[0] {
+	case "init", "test", "diff":
+		return true
+	case "workspace":
+		return slices.Contains(words, "run") || slices.Contains(words, "policy")
+	}
+	return false
 }
 
 // say prints a message that may quote a file or a target, so that it cannot steer a terminal or a CI log.
