@@ -138,5 +138,5 @@ func (c *client) perform(ctx context.Context, x exchange) (fault.Outcome, error)
 	if err != nil {
 		return fault.Outcome{}, err
 	}
-	return outcomeOf(reply)
+	return c.outcomeOf(reply)
 }

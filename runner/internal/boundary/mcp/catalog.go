@@ -77,7 +77,7 @@ func (k *catalog) list(c *client, call *message) error {
 			return err
 		}
 		if reply.failed() {
-			return fmt.Errorf("%.200s", reply.fields["error"])
+			return errors.New(c.excerpt(string(reply.fields["error"]), 200))
 		}
 		var page struct {
 			Tools      []tool `json:"tools"`

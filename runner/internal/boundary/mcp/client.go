@@ -72,7 +72,7 @@ func parseFromClient(data []byte) (*message, error) {
 
 // reject makes the case an error because of what a client sent, and returns the reply to that.
 func (s *session) reject(data []byte, err error) *message {
-	s.world.Gate.Errorf("service %s was sent %s: send it one JSON-RPC message at a time, as an MCP client does", s.Name, describe(data, err))
+	s.world.Gate.Errorf("service %s was sent %s: send it one JSON-RPC message at a time, as an MCP client does", s.Name, s.unreadable(data, err))
 	return new(message).refuse(codeInvalidRequest, "%v", err)
 }
 

@@ -8,7 +8,6 @@ import (
 	"io"
 	"iter"
 	"strconv"
-	"time"
 
 	"agentidem/runner/internal/boundary/wire"
 )
@@ -48,55 +47,21 @@ func writeLine(w io.Writer, m *message) error {
 	return err
 }
 
-func writeEvent(w io.Writer, m *message) error {
-	_, err := fmt.Fprintf(w, "event: message\ndata: %s\n\n", m.data)
-	return err
+// excerpt returns the start of a text. It redacts first, since a secret that is cut in two cannot be recognised.
+func (s *session) excerpt(text string, length int) string {
+	const longestSecret = 64 << 10
+	return fmt.Sprintf("%.*s", length, s.world.Redact(fmt.Sprintf("%.*s", longestSecret, text)))
 }
 
-// eventStream reads server-sent events, and keeps what it takes to resume them.
-type eventStream struct {
-	lastID string
-	retry  time.Duration
+// quote returns the start of a peer's text, for a message.
+func (s *session) quote(data []byte) string {
+	return strconv.Quote(s.excerpt(string(bytes.TrimSpace(data)), 200))
 }
 
-// read yields the data of each whole message event.
-func (s *eventStream) read(r io.Reader) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		var data []byte
-		kind, id := "", s.lastID
-		for line, err := range lines(r) {
-			if err != nil || len(data) > wire.MaxBody {
-				yield(nil, errTooLarge)
-				return
-			}
-			line = bytes.TrimRight(bytes.TrimPrefix(line, []byte("\uFEFF")), "\r\n")
-			name, value, _ := bytes.Cut(line, []byte(":"))
-			switch value = bytes.TrimPrefix(value, []byte(" ")); {
-			case len(line) == 0:
-				s.lastID = id
-				if !isBlank(data) && (kind == "" || kind == "message") && !yield(data[:len(data)-1], nil) {
-					return
-				}
-				data, kind = nil, ""
-			case string(name) == "data":
-				data = append(append(data, value...), '\n')
-			case string(name) == "event":
-				kind = string(value)
-			case string(name) == "id":
-				id = string(value)
-			case string(name) == "retry":
-				if milliseconds, err := strconv.ParseUint(string(value), 10, 32); err == nil {
-					s.retry = time.Duration(milliseconds) * time.Millisecond
-				}
-			}
-		}
-	}
-}
-
-// describe names what could not be read as a message.
-func describe(data []byte, err error) string {
+// unreadable names what could not be read as a message.
+func (s *session) unreadable(data []byte, err error) string {
 	if errors.Is(err, errNotMessage) {
-		return fmt.Sprintf("%.200q, which is %v", bytes.TrimSpace(data), err)
+		return fmt.Sprintf("%s, which is %v", s.quote(data), err)
 	}
 	return err.Error()
 }

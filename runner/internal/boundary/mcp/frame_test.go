@@ -3,12 +3,14 @@ package mcp
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
-	"time"
+
+	"agentidem/runner/internal/boundary"
 )
 
 func FuzzMessage(f *testing.F) {
@@ -19,6 +21,7 @@ func FuzzMessage(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
+	plain := &session{world: &boundary.World{Redact: strings.Clone}}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		m, err := parseMessage(data)
 		if err != nil {
@@ -27,7 +30,7 @@ func FuzzMessage(f *testing.F) {
 		if bytes.ContainsAny(m.data, "\r\n") || !json.Valid(m.data) {
 			t.Fatalf("%q is not one line of JSON", m.data)
 		}
-		if outcome, err := outcomeOf(m); err == nil && outcome.Applied && outcome.Error != "" {
+		if outcome, err := plain.outcomeOf(m); err == nil && outcome.Applied && outcome.Error != "" {
 			t.Fatalf("a failed call is applied: %+v", outcome)
 		}
 		if m.id == "" {
@@ -53,8 +56,16 @@ func readEvents(text string, oneByte bool) (data []string, stream eventStream) {
 const events = "\uFEFFid: 1\r\ndata\r\n\r\n: comment\nevent: ping\ndata: skipped\n\nretry: 5\nretry: x\nevent: message\ndata:a\ndata:  b\n\nid: 2\ndata: cut"
 
 func TestEvents(t *testing.T) {
-	if data, stream := readEvents(events, false); !slices.Equal(data, []string{"a\n b"}) || stream != (eventStream{"1", 5 * time.Millisecond}) {
-		t.Errorf("got %q and %+v", data, stream)
+	for text, want := range map[string]string{
+		events:                             `["a\n b"] {1 5000000}`,
+		"data: a\rdata: b\r\rdata: c\r\r":  `["a\nb" "c"] { 0}`,
+		"data: a\r\n\rdata: b\n\r\n":       `["a" "b"] { 0}`,
+		"id: 1\nid: 2\x00\n\nretry: 12":    `[] {1 0}`,
+		"id: 1\n\nid\n\n\uFEFFdata: a\n\n": `[] { 0}`,
+	} {
+		if data, stream := readEvents(text, false); fmt.Sprintf("%q %v", data, stream) != want {
+			t.Errorf("%q: got %q %v, want %s", text, data, stream, want)
+		}
 	}
 }
 
@@ -65,6 +76,10 @@ func FuzzEvents(f *testing.F) {
 		whole, _ := readEvents(text, false)
 		if split, _ := readEvents(text, true); !slices.Equal(whole, split) {
 			t.Fatalf("%q at once, but %q byte by byte", whole, split)
+		}
+		plain := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+		if same, _ := readEvents(plain, false); !slices.Equal(whole, same) {
+			t.Fatalf("%q, but %q with plain line ends", whole, same)
 		}
 		var joined, written bytes.Buffer
 		for line := range lines(strings.NewReader(text)) {

@@ -62,7 +62,7 @@ func (m *multiplexer) close() {
 	switch {
 	case m.world.Gate.Broken():
 	case len(running.unfinished) > 0:
-		m.world.Gate.Warnf("the server of service %s printed %.200q and no line end: keep its standard output for MCP's messages, one to a line", m.Name, running.unfinished)
+		m.world.Gate.Warnf("the server of service %s printed %s and no line end: keep its standard output for MCP's messages, one to a line", m.Name, m.quote(running.unfinished))
 	case silent:
 		m.world.Gate.Warnf(`the server of service %s never answered: "run" must serve MCP on standard input and output, and flush each line%s`, m.Name, running.printed())
 	}
@@ -79,7 +79,7 @@ func (m *multiplexer) serving(c *client) (_ *serverProcess, err error) {
 		if m.process, err = startProcess(m.world.Keeper, m.command); err != nil {
 			return nil, err
 		}
-		m.reading.Go(func() { m.abort(m.process.read(m.receive)) })
+		m.reading.Go(func() { m.abort(m.process.read(m.receive, m.unreadable)) })
 	}
 	if c.general.heard.Err() == nil || len(m.clients) == 0 {
 		m.clients = append(without(m.clients, c), c)
@@ -114,7 +114,7 @@ func (m *multiplexer) receive(from *message) error {
 		return nil
 	}
 	if !asked {
-		return fmt.Errorf("the server printed %.200q, which answers no request: a reply must have its request's id", from.data)
+		return fmt.Errorf("the server printed %s, which answers no request: a reply must have its request's id", m.quote(from.data))
 	}
 	if p := m.latest(func(p *pending) bool { return p.serverID == from.id }); p != nil {
 		m.forget(p)

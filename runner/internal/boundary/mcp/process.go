@@ -56,7 +56,7 @@ func (p *serverProcess) write(m *message) {
 }
 
 // read hands over the server's messages, and returns why there are no more.
-func (p *serverProcess) read(receive func(*message) error) error {
+func (p *serverProcess) read(receive func(*message) error, unreadable func([]byte, error) string) error {
 	for line, err := range lines(p.stdout) {
 		var m *message
 		if err == nil {
@@ -68,7 +68,7 @@ func (p *serverProcess) read(receive func(*message) error) error {
 				return err
 			}
 		case line == nil || isWhole(line) && !isBlank(line):
-			return fmt.Errorf("the server printed %s: keep its standard output for MCP's messages, one to a line, and log to standard error", describe(line, err))
+			return fmt.Errorf("the server printed %s: keep its standard output for MCP's messages, one to a line, and log to standard error", unreadable(line, err))
 		default:
 			p.unfinished = bytes.TrimSpace(line)
 		}

@@ -12,7 +12,10 @@ import (
 	"agentidem/trace"
 )
 
-const maxNesting = 200
+const (
+	maxNesting = 200
+	maxError   = 500 // characters
+)
 
 var errTooDeep = fmt.Errorf("nested more than %d levels deep", maxNesting)
 
@@ -39,11 +42,11 @@ func exceeds(value any, levels int) bool {
 }
 
 // outcomeOf reads the reply to a tool call.
-func outcomeOf(reply *message) (fault.Outcome, error) {
+func (s *session) outcomeOf(reply *message) (fault.Outcome, error) {
 	outcome := fault.Outcome{Reply: reply}
 	if reply.failed() {
 		failure := objectOf(reply.fields["error"])
-		outcome.Error = fmt.Sprintf("MCP error %.20s: %.500s", failure["code"], textOf(failure["message"]))
+		outcome.Error = fmt.Sprintf("MCP error %.20s: %s", failure["code"], s.excerpt(textOf(failure["message"]), maxError))
 		return outcome, nil
 	}
 	value, err := parseValue(reply.fields["result"])
@@ -54,7 +57,7 @@ func outcomeOf(reply *message) (fault.Outcome, error) {
 	outcome.Result = valueOf(result)
 	switch {
 	case result["isError"] == true:
-		outcome.Error = cmp.Or(fmt.Sprintf("%.500s", trace.Text(outcome.Result)), "the tool failed")
+		outcome.Error = cmp.Or(s.excerpt(trace.Text(outcome.Result), maxError), "the tool failed")
 	case result["resultType"] == "input_required":
 		// The tool has only asked a question. The call that brings the answer is the write.
 		outcome.Result = map[string]any{"resultType": "input_required"}

@@ -237,7 +237,7 @@ func TestUpstreamGetsCredentialsAndItsRefusalsComeBack(t *testing.T) {
 	client := b.dial()
 	client.say(hello)
 	client.hear(`"id":0`, "401 Unauthorized")
-	if _, hidden := b.secrets.Load(token); !hidden {
+	if b.secrets.Text(token) == token {
 		t.Error("the token is not kept out of the trace")
 	}
 	b.wantStory("tally")
@@ -255,4 +255,23 @@ func TestUpstreamStreamIsResumed(t *testing.T) {
 	client := b.dial()
 	client.say(hello)
 	client.hear(`{"jsonrpc":"2.0","id":0,"result":{}}`)
+}
+
+func TestASecretIsHiddenBeforeATextIsCutShort(t *testing.T) {
+	token := strings.Repeat("s3cret", 200)
+	for _, service := range []string{
+		replying(t, 401, "Content-Type", "text/plain", "bad token "+token),
+		replying(t, 200, "Content-Type", "text/plain", "bad token "+token),
+		replying(t, 200, "Content-Type", eventsType, "data: bad token "+token+"\n\n"),
+		replying(t, 200, "Content-Type", jsonType, `{"jsonrpc":"2.0","id":1,"error":{"message":"bad token `+token+`"}}`),
+		replying(t, 200, "Content-Type", jsonType, `{"jsonrpc":"2.0","id":1,"result":{"isError":true,"content":[{"text":"bad token `+token+`"}]}}`),
+	} {
+		b := open(t, service)
+		b.post(callOf(1, "send"), http.Header{"Authorization": {"Bearer " + token}})
+		recorded := b.finish()
+		b.secrets.Trace(recorded)
+		if got := string(encode(recorded)); strings.Contains(got, "s3cret") || !strings.Contains(got, "bad token") {
+			t.Errorf("got %s", got)
+		}
+	}
 }

@@ -144,7 +144,7 @@ func (s *standIn) perform(tool *spec.Tool, asked collection.Request, request *me
 	}
 	var outcome fault.Outcome
 	if err == nil {
-		outcome, err = outcomeOf(request.reply(resultOf(value, false)))
+		outcome, err = s.outcomeOf(request.reply(resultOf(value, false)))
 	}
 	if err != nil {
 		s.world.Gate.Errorf("%v", err)

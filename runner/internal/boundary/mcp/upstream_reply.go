@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -28,12 +27,12 @@ func (v *visit) readReply(ctx context.Context, x exchange, response *http.Respon
 	reply, err := parseMessage(body)
 	if response.StatusCode >= http.StatusBadRequest {
 		if err != nil || !reply.failed() {
-			reply = x.refuse(codeInternal, "the upstream answered %s: %.200s", response.Status, bytes.TrimSpace(body))
+			reply = x.refuse(codeInternal, "the upstream answered %s: %s", response.Status, v.client.quote(body))
 		}
 		reply.refusal = &wire.Reply{Status: response.StatusCode, Header: wire.EndToEnd(response.Header), Body: body}
 		reply.refusal.Header.Del(sessionHeader)
 	} else if err != nil || !reply.isReply() {
-		return nil, fmt.Errorf(`the upstream answered %s with %s and %.200q, which is not a JSON-RPC reply: "upstream" must be the server's MCP endpoint, often /mcp`, x.method, response.Status, body)
+		return nil, fmt.Errorf(`the upstream answered %s with %s and %s, which is not a JSON-RPC reply: "upstream" must be the server's MCP endpoint, often /mcp`, x.method, response.Status, v.client.quote(body))
 	}
 	return reply.withID(x.id), nil
 }
@@ -80,7 +79,7 @@ func (v *visit) relay(events *eventStream, body io.ReadCloser, to stream) (*mess
 			m, err = parseMessage(data)
 		}
 		if err != nil {
-			return nil, errors.New("the upstream sent " + describe(data, err))
+			return nil, errors.New("the upstream sent " + v.client.unreadable(data, err))
 		}
 		if m.isReply() {
 			return m, nil
