@@ -121,7 +121,12 @@ func (c *client) equip(call *fault.Call, x *exchange) {
 		}
 		return outcome
 	}
-	call.Apply = func() fault.Outcome { return perform(c.ctx) }
+	call.Apply = func() fault.Outcome {
+		if isWrite {
+			return perform(c.ctx) // it runs its course, or its effect would be unknown
+		}
+		return perform(c.lifetime(*x))
+	}
 	call.Defer = func() func() fault.Outcome {
 		landed := c.unsent.add()
 		return func() fault.Outcome {

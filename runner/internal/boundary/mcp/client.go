@@ -78,15 +78,21 @@ func (s *session) reject(data []byte, err error) *message {
 
 // pass forwards a request that is no tool call. It returns nil if no reply is due.
 func (c *client) pass(x exchange) *message {
-	ctx := c.ctx
-	if x.method == methodListen {
-		ctx = x.stream.heard // it has no end of its own
-	}
+	ctx := c.lifetime(x)
 	reply, err := c.forward(ctx, x)
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errCancelled) {
 		c.abort(err)
 	}
 	return reply
+}
+
+// lifetime is how long a request that is no write may run. A subscription has no end of
+// its own, and in the generation that has no sessions, to close a response is to cancel.
+func (c *client) lifetime(x exchange) context.Context {
+	if x.method == methodListen || c.transport == overHTTP && x.version() != "" {
+		return x.stream.heard
+	}
+	return c.ctx
 }
 
 // forward sends the server a request, which the client can cancel from now on.

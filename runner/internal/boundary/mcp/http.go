@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 
@@ -34,6 +35,11 @@ func newEndpoint(s *session) *endpoint {
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// Without this, any page in the user's browser could call their real tools.
+	if origin, err := url.Parse(r.Header.Get("Origin")); err != nil || origin.String() != "" && !wire.IsLoopback(origin.Hostname()) {
+		http.Error(w, "the request's Origin is not on this machine", http.StatusForbidden)
+		return
+	}
 	wire.RecordHeaders(r.Header, e.world.AddSecret)
 	id := r.Header.Get(sessionHeader)
 	c := e.find(id)
@@ -122,13 +128,13 @@ func (e *endpoint) post(w http.ResponseWriter, r *http.Request, c *httpClient) {
 }
 
 func (c *httpClient) answer(out *response, request *message) {
-	heard, hangUp := context.WithCancel(context.Background())
-	defer context.AfterFunc(out.r.Context(), hangUp)()
+	heard, hangUp := context.WithCancelCause(context.Background())
+	defer context.AfterFunc(out.r.Context(), func() { hangUp(errCancelled) })()
 	x := exchange{request, stream{out.write, heard}, func() {}}
 	if request.method != methodCall {
-		out.finish(c.pass(x))
+		out.finish(request, c.pass(x))
 	} else if reply, answer := c.call(x, c.approaching.add()); answer.Failure == nil {
-		out.finish(reply)
+		out.finish(request, reply)
 	} else {
 		out.fail(request, answer)
 	}

@@ -34,13 +34,16 @@ const (
 	metaSubscription = "io.modelcontextprotocol/subscriptionId"
 )
 
-// JSON-RPC's error codes, and the one that the official clients give a lost connection.
+// JSON-RPC's error codes, MCP's own, and the one that the official clients give a lost connection.
 const (
 	codeInvalidRequest   = -32600
 	codeNoSuchMethod     = -32601
 	codeInvalidParams    = -32602
 	codeInternal         = -32603
 	codeConnectionClosed = -32000
+	codeHeaderMismatch   = -32020
+	codeNoCapability     = -32021
+	codeNoSuchVersion    = -32022
 )
 
 var (
@@ -69,7 +72,7 @@ type message struct {
 func parseMessage(data []byte) (*message, error) {
 	m := &message{data: bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))}
 	if json.Unmarshal(m.data, &m.fields) != nil {
-		if bytes.HasPrefix(m.data, []byte("[{")) && json.Valid(m.data) {
+		if batch := []struct{}{}; json.Unmarshal(m.data, &batch) == nil && len(batch) > 0 {
 			return nil, errBatch
 		}
 		return nil, errNotMessage

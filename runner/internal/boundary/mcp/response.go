@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"encoding/json"
 	"net/http"
 	"strings"
 	"sync"
@@ -57,7 +58,7 @@ func (o *response) stopWrites() {
 }
 
 // finish sends the reply, or ends an empty stream if none is due.
-func (o *response) finish(reply *message) {
+func (o *response) finish(request, reply *message) {
 	switch o.stopWrites(); {
 	case reply == nil:
 		o.startStream()
@@ -67,15 +68,32 @@ func (o *response) finish(reply *message) {
 		o.w.Header().Del(sessionHeader)
 		reply.refusal.Write(o.w)
 	default:
-		jsonReply(http.StatusOK, reply).Write(o.w)
+		jsonReply(statusOf(request, reply), reply).Write(o.w)
 	}
+}
+
+// statusOf returns the status for a reply that came with none. In the generation
+// that has no sessions, a client tells by it whether to fall back on initialize.
+func statusOf(request, reply *message) int {
+	if request.version() == "" || !reply.failed() {
+		return http.StatusOK
+	}
+	var code int
+	_ = json.Unmarshal(objectOf(reply.fields["error"])["code"], &code) // any other code is none of these
+	switch {
+	case request.method == methodDiscover, code == codeHeaderMismatch, code == codeNoCapability, code == codeNoSuchVersion:
+		return http.StatusBadRequest
+	case code == codeNoSuchMethod:
+		return http.StatusNotFound
+	}
+	return http.StatusOK
 }
 
 func (o *response) fail(request *message, answer fault.Answer) {
 	o.stopWrites()
 	// A stream that breaks off would hang the Python and TypeScript clients as a timeout does.
 	if failure := *answer.Failure; !isHTTPFailure(failure) || o.streaming && failure.Mode != trace.Timeout {
-		o.finish(failedReply(request, failure))
+		o.finish(request, failedReply(request, failure))
 		return
 	}
 	wire.Fail(o.w, o.r, answer, func(status int) wire.Reply {

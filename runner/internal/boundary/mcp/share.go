@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strconv"
 )
@@ -58,6 +59,9 @@ func (s *share) exchange(ctx context.Context, x exchange) (*message, error) {
 		return reply, nil
 	case <-ctx.Done():
 		s.forget(p)
+		if errors.Is(context.Cause(ctx), errCancelled) { // by closing a response, which the server cannot see
+			server.write(newMessage(map[string]any{"method": methodCancelled, "params": object{"requestId": json.RawMessage(p.serverID)}}))
+		}
 		return nil, ctx.Err()
 	}
 }

@@ -33,6 +33,11 @@ func (s *standIn) send(*message) error  { return nil }
 func (s *standIn) close()               {}
 
 func (s *standIn) request(_ context.Context, x exchange) (*message, error) {
+	if asked := x.version(); asked != "" && !slices.Contains(versions, asked) {
+		return newMessage(map[string]any{"id": x.fields["id"], "error": map[string]any{
+			"code": codeNoSuchVersion, "message": "Unsupported protocol version", "data": map[string]any{"supported": versions, "requested": asked},
+		}}), nil
+	}
 	info := map[string]any{"name": s.Name, "version": "1"}
 	result := map[string]any{}
 	switch x.method {
