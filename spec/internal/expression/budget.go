@@ -11,6 +11,7 @@ const (
 	maxSteps = 100_000_000
 	// stepsPerValue is the price of making a value, so that steps bound memory too.
 	stepsPerValue = 24
+	stepsPerMap   = 100
 	// stepsPerItem is the price of a place in a new list, and bytesPerStep that of new text.
 	stepsPerItem, bytesPerStep = 8, 2
 	// searchedPerStep is how many bytes of text may be looked through in a step.

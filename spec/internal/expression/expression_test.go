@@ -256,7 +256,7 @@ func TestWorkInsideAFunctionCounts(t *testing.T) {
 	for _, source := range []string{
 		`toJSON(map(list, text))`, `map(list, upper(text))`, `count(list, text matches "^b")`, `count(list, text contains "b")`,
 		`count(list, len(text) > 0)`, `count(list, text == text)`, `count(list, max(0, list) > 0)`,
-		`flatten(tree)`, `max(tree)`, `tree == tree`, `map(list, concat([], list))`,
+		`flatten(tree)`, `max(tree)`, `tree == tree`, `map(list, concat([], list))`, `map(1..5000, ({a: #}))`,
 	} {
 		e := &evaluation{env: testWorld(), budget: budget{steps: maxSteps - 500_000}}
 		if _, err := e.run(mustCompile(t, setUp+source).code); !errors.Is(err, errTooManySteps) {

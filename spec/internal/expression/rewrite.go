@@ -34,6 +34,8 @@ func (r *rewriter) rewrite(node ast.Node) ast.Node {
 		return r.path(n, false)
 	case *ast.UnaryNode:
 		return mapChildren(n, r.part)
+	case *ast.MapNode:
+		return call(n, "map", mapChildren(n, r.rewrite))
 	case *ast.BinaryNode:
 		return r.binary(n)
 	case *ast.BuiltinNode:

@@ -34,6 +34,7 @@ var strictConfig = sync.OnceValue(func() *conf.Config {
 		"string":   func(e *evaluation, args []any) (any, error) { return e.text(args[0]) },
 		"groupKey": func(e *evaluation, args []any) (any, error) { return e.groupKey(args[0]) },
 		"weigh":    func(e *evaluation, args []any) (any, error) { return args[0], e.weigh(args[0], args[1].(int)) },
+		"map":      func(e *evaluation, args []any) (any, error) { return args[0], e.spend(stepsPerMap) },
 		"search":   func(e *evaluation, args []any) (any, error) { return args[0], e.search(args[0]) },
 		"list":     func(_ *evaluation, args []any) (any, error) { return args[0], needList(args[0], args[1]) },
 		"keys":     sortedEntries(func(key, _ any) any { return key }),

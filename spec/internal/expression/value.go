@@ -162,17 +162,23 @@ func (e *evaluation) plain(value any) (result any, err error) {
 
 func (e *evaluation) text(value any) (any, error) {
 	value, err := e.plain(value)
-	return trace.Text(value), err
+	if err != nil {
+		return nil, err
+	}
+	return trace.Text(value), nil
 }
 
 // groupKey lets a map or a list, such as an identity, be a key of groupBy.
 func (e *evaluation) groupKey(value any) (any, error) {
 	value, err := e.plain(value)
+	if err != nil {
+		return nil, err
+	}
 	switch value.(type) {
 	case []any, map[string]any:
-		return trace.Canonical(value), err
+		return trace.Canonical(value), nil
 	}
-	return value, err
+	return value, nil
 }
 
 // sortedEntries lists a map in the order of its keys, which is the same on every run.
