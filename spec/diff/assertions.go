@@ -59,7 +59,7 @@ func (c *comparison) assertions() {
 // upholds reports whether a run that passes some assertions is sure to pass another.
 func (c *comparison) upholds(assertions []*claim, wanted *claim) bool {
 	for _, part := range conjuncts(c.parse(wanted.that)) {
-		if !isConstant(part, true) && !slices.ContainsFunc(assertions, func(a *claim) bool {
+		if c.exhausted() || !isConstant(part, true) && !slices.ContainsFunc(assertions, func(a *claim) bool {
 			return c.implies(wanted.when, a.when) && c.proves(c.parse(a.that), part)
 		}) {
 			return false

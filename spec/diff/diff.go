@@ -111,7 +111,7 @@ func compare(old, new *version) ([]Change, error) {
 	c.workspace()
 	c.surroundings()
 	if c.exhausted() {
-		return nil, fmt.Errorf("%s: its faults, routes or rules overlap in too many ways to compare: split it into smaller specs", new.File)
+		return nil, fmt.Errorf("%s: its faults, routes, rules or assertions overlap in too many ways to compare: split it into smaller specs", new.File)
 	}
 	order := []Effect{Weakens, Strengthens, Changes}
 	slices.SortStableFunc(c.changes, func(a, b Change) int {

@@ -55,12 +55,17 @@ func (e *endpoint) summary() string {
 
 // performing makes the endpoint do a collection's operation, if name is one.
 func (e *endpoint) performing(name string, collections []*spec.Collection) *endpoint {
-	for _, collection := range collections {
-		if verb, ok := strings.CutPrefix(name, collection.Name+"."); ok && nativeByVerb[verb] != (native{}) {
-			e.does, e.native = name, nativeByVerb[verb]
-		}
+	owner, verb := cutVerb(name)
+	if n, ok := nativeByVerb[verb]; ok && slices.ContainsFunc(collections, func(c *spec.Collection) bool { return c.Name == owner }) {
+		e.does, e.native = name, n
 	}
 	return e
+}
+
+// cutVerb splits an operation's name at its last dot.
+func cutVerb(name string) (owner, verb string) {
+	dot := strings.LastIndexByte(name, '.')
+	return name[:max(dot, 0)], name[dot+1:]
 }
 
 func endpointsOf(s *spec.Service) (all []*endpoint) {

@@ -74,7 +74,7 @@ func (c *comparison) judge(flow pair[endpoint]) (verdicts []verdict) {
 
 // mayCall reports whether there is a sign that a scenario has an operation that it does not declare.
 func mayCall(v *version, name string) bool {
-	return slices.ContainsFunc(v.References(), func(r spec.Reference) bool { return r.Pattern == name }) ||
+	return slices.ContainsFunc(v.references, func(r spec.Reference) bool { return r.Pattern == name }) ||
 		slices.ContainsFunc(v.Targets, func(t *spec.Target) bool { return t.Python != "" }) ||
 		slices.ContainsFunc(v.Services, isRealMCP)
 }
@@ -191,7 +191,5 @@ func beyond(paths, others []string) []string {
 
 // isNamedApart reports whether a fault or an assertion picks one name and not another.
 func isNamedApart(v *version, picked, other string) bool {
-	withoutRules := *v.Scenario
-	withoutRules.Operations = nil
-	return slices.ContainsFunc(withoutRules.References(), func(r spec.Reference) bool { return r.Matches(picked) && !r.Matches(other) })
+	return slices.ContainsFunc(v.picks, func(r spec.Reference) bool { return r.Matches(picked) && !r.Matches(other) })
 }

@@ -138,7 +138,7 @@ func (c *comparison) nativesOf(name string) []native {
 	if method, _, isRequest := strings.Cut(name, " /"); isRequest && !strings.ContainsRune(method, filler) {
 		return []native{cmp.Or(nativeByMethod[method], plainWrite)}
 	}
-	if verb := name[strings.LastIndex(name, ".")+1:]; hasService(func(s *spec.Service) bool { return s.Postgres != nil }) {
+	if _, verb := cutVerb(name); hasService(func(s *spec.Service) bool { return s.Postgres != nil }) {
 		if n := map[string]native{"insert": plainWrite, "update": convergingWrite, "delete": convergingWrite}[verb]; n.kind == trace.Write {
 			return []native{n}
 		}

@@ -90,8 +90,8 @@ func (c *comparison) http(s subject, old, new *spec.HTTP) {
 }
 
 func statusOf(route *spec.Route, h *spec.HTTP) int {
-	does := new(endpoint).performing(route.Name, h.Collections).does
-	return cmp.Or(route.Status, map[string]int{"create": 201, "delete": 204}[does[strings.LastIndex(does, ".")+1:]], 200)
+	_, verb := cutVerb(new(endpoint).performing(route.Name, h.Collections).does)
+	return cmp.Or(route.Status, map[string]int{"create": 201, "delete": 204}[verb], 200)
 }
 
 func (c *comparison) spellRoute(request, where string) string {
@@ -136,8 +136,11 @@ func (c *comparison) mcp(s subject, old, new *spec.MCP) {
 		c.policy(guard, p.old, p.new)
 	}
 	if old.AllowReview != new.AllowReview {
-		c.say(weakensIf(new.AllowReview), c.at(s.key("allow_review")), "%s %s lets through the tool calls that need review",
-			s.name, map[bool]string{true: "now", false: "no longer"}[new.AllowReview])
+		effect, when := Strengthens, "no longer"
+		if new.AllowReview {
+			effect, when = Weakens, "now"
+		}
+		c.say(effect, c.at(s.key("allow_review")), "%s %s lets through the tool calls that need review", s.name, when)
 	}
 	schema := func(t *spec.Tool) string {
 		if t.Schema == nil {

@@ -32,6 +32,8 @@ type version struct {
 	*spec.Scenario
 	tree     *tree
 	compared map[*version]func() ([]Change, error)
+	// picks are the references that faults and assertions make.
+	references, picks []spec.Reference
 }
 
 func load(side Side) (*tree, error) {
@@ -52,7 +54,9 @@ func load(side Side) (*tree, error) {
 }
 
 func (t *tree) versionOf(scenario *spec.Scenario) *version {
-	return &version{scenario, t, map[*version]func() ([]Change, error){}}
+	withoutRules := *scenario
+	withoutRules.Operations = nil
+	return &version{scenario, t, map[*version]func() ([]Change, error){}, scenario.References(), withoutRules.References()}
 }
 
 // withOrigins looks beyond the paths for the old versions of new scenarios, so
