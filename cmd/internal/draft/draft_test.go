@@ -15,6 +15,7 @@ func FuzzWhateverIsSeenMakesASpec(f *testing.F) {
 	f.Add(uint8(1), "/v1/refunds", "/v1/charges/ch_1", "ch_1", `{"tools": [{"name": "refund", "input_schema": {"properties": {"n": {"type": "integer"}}}}]}`)
 	f.Add(uint8(8), "/api/chat.postMessage", "/users/7/orders/a%20b", "${{ 1 }}", `{"tools": [{"function": {"name": "a: b", "parameters": {"enum": [{}]}}}]}`)
 	f.Add(uint8(0), "/", "/no/yes/null", "010", `{"tools": [{"name": "run #", "parameters": {"properties": {"x": {"anyOf": [{"type": "array"}]}}}}]}`)
+	f.Add(uint8(0), "a", "users/1", "\x7f\u0085\ufffe", ``)
 	methods := []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 	f.Fuzz(func(t *testing.T, method uint8, first, second, word, modelRequest string) {
 		if word == "" || !utf8.ValidString(word) || strings.ContainsRune(word, 0) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"unicode"
 
 	"agentidem/trace"
 )
@@ -196,7 +197,15 @@ func scalar(text string) string {
 
 // literal writes a value in which nothing is taken for an expression.
 func literal(value any) string {
-	return strings.ReplaceAll(trace.Canonical(value), "${{", "${{ '${{' }}")
+	var text strings.Builder
+	for _, r := range trace.Canonical(value) {
+		if unicode.IsPrint(r) {
+			text.WriteRune(r)
+		} else {
+			fmt.Fprintf(&text, `\U%08x`, r) // JSON lets some through that YAML does not
+		}
+	}
+	return strings.ReplaceAll(text.String(), "${{", "${{ '${{' }}")
 }
 
 func scalars(texts []string, format string) string {
