@@ -3,6 +3,7 @@ package command
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"agentidem/runner/internal/redact"
 	"agentidem/trace"
@@ -21,4 +22,21 @@ func TestFlagsBecomeFieldsAndNothingIsDropped(t *testing.T) {
 			t.Errorf("%s gives %s, want %s", line, got, want)
 		}
 	}
+}
+
+// FuzzArguments holds that one more word always makes another input, or two calls would look like a duplicate.
+func FuzzArguments(f *testing.F) {
+	f.Add("-l a -l b --draft --n=007 -- --x", "y")
+	f.Add("-u ann:pw -H Cookie:a=b https://a:b@c/?api_key=1 --token x --args", "-")
+	f.Fuzz(func(t *testing.T, line, added string) {
+		words := strings.Fields(line)
+		if added == "--" || added == "true" || !utf8.ValidString(line+" "+added) { // "--draft true" is "--draft"
+			return
+		}
+		hidden := secrets{func(string) {}, func(text string) string { return text }}
+		hidden.findIn(words)
+		if before := trace.Canonical(inputOf(words, hidden)); before == trace.Canonical(inputOf(append(words, added), hidden)) {
+			t.Errorf("%q gives %s with and without %q", words, before, added)
+		}
+	})
 }

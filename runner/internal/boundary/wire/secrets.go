@@ -76,7 +76,10 @@ func secretsIn(name, value string) (secrets []string) {
 		return []string{value}
 	}
 	secrets = []string{strings.TrimSpace(token)}
-	if decoded, err := base64.StdEncoding.DecodeString(secrets[0]); err == nil && strings.EqualFold(scheme, "basic") {
+	if !strings.EqualFold(scheme, "basic") {
+		return secrets
+	}
+	if decoded, err := base64.StdEncoding.DecodeString(secrets[0]); err == nil {
 		user, password, _ := strings.Cut(string(decoded), ":")
 		secrets = append(secrets, secretOf(user, password))
 	}

@@ -106,8 +106,13 @@ func (l *singleListener) Addr() net.Addr { return l.addr }
 // ReadBody reads a request's body. An error other than ErrTooLarge means that
 // the client left before it had sent all of it.
 func ReadBody(r *http.Request) ([]byte, error) {
-	if r.ContentLength > MaxBody {
+	switch {
+	case r.ContentLength > MaxBody:
 		return nil, ErrTooLarge
+	case r.ContentLength > 0:
+		body := make([]byte, r.ContentLength)
+		_, err := io.ReadFull(r.Body, body)
+		return body, err
 	}
 	return ReadAll(r.Body)
 }
