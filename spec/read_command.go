@@ -110,9 +110,12 @@ var (
 )
 
 // refuseShellSyntax catches what a shell would have acted on, and the program
-// would get as a plain argument.
+// would get as a plain argument, and what only looks like a quote or a space.
 func (r *reader) refuseShellSyntax(n *document.Node, at int, word string, first bool) {
 	switch {
+	case strings.IndexAny(word, "“‘") == 0 || strings.Contains(word, "\u00a0") && !strings.ContainsAny(word, `"'`):
+		r.Errorf(n.At(at), "%.40q has a curly quote or a no-break space, as text copied from a page does", word).
+			Suggest("type a plain one, or put the word in plain quotes")
 	case shellOperator().MatchString(word):
 		r.Errorf(n.At(at), "%.40q needs a shell, and none reads this command", word).Suggest("%s", shellAdvice)
 	case shellVariable().MatchString(word):

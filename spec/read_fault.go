@@ -15,7 +15,7 @@ func (r *reader) faults(n *document.Node) []Schedule {
 	if n == nil {
 		return defaultFaults()
 	}
-	return each(r, n, r.schedule)
+	return eachWord(r, n, r.schedule)
 }
 
 func (r *reader) schedule(n *document.Node) Schedule {
@@ -71,10 +71,10 @@ func (r *reader) faultOptions(n *document.Node, kind format.Fault) Fault {
 		sees = r.shapes.delivery
 	}
 	fault := Fault{
-		At:     each(r, f["at"], r.pattern),
+		At:     eachWord(r, f["at"], r.pattern),
 		Where:  r.condition(f["where"], sees),
 		AllNth: isWord(f["nth"], "all"),
-		As:     each(r, f["as"], r.failure),
+		As:     eachWord(r, f["as"], r.failure),
 		Times:  each(r, f["times"], r.times),
 		Signal: r.signal(f["signal"]),
 		Hold:   r.Duration(f["hold"]),

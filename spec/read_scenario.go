@@ -151,7 +151,7 @@ func (r *reader) rule(key, n *document.Node) *Rule {
 		Key:          r.tuple(f["key"], r.shapes.sent),
 		Guarantee:    r.Choice(f["guarantee"], "guarantee", format.Guarantees...),
 		AllowExtra:   r.optionalFlag(f["allow_extra"]),
-		IgnoreFields: each(r, f["ignore_fields"], r.name),
+		IgnoreFields: eachWord(r, f["ignore_fields"], r.name),
 	}
 }
 

@@ -14,7 +14,7 @@ func (r *reader) service(key, n *document.Node) *Service {
 	f := r.fields(n, format.Service)
 	s := &Service{Name: r.name(key), Position: placeOf(key)}
 	owner := fmt.Sprintf("the service %q", s.Name)
-	s.URLEnv = each(r, f["url_env"], func(n *document.Node) string {
+	s.URLEnv = eachWord(r, f["url_env"], func(n *document.Node) string {
 		r.claim(n, "variable", n.Text, owner)
 		return r.variable(n)
 	})
@@ -74,7 +74,7 @@ func (r *reader) protocol(key, n *document.Node) (name string, body *document.No
 func (r *reader) collections(n *document.Node, owner string) []*Collection {
 	return named(r, n, func(key, n *document.Node) *Collection {
 		f := r.fields(n, format.Collection)
-		c := &Collection{Name: r.name(key), Position: placeOf(key), Unique: each(r, f["unique"], r.name)}
+		c := &Collection{Name: r.name(key), Position: placeOf(key), Unique: eachWord(r, f["unique"], r.name)}
 		r.claim(key, "state", c.Name, owner)
 		c.Path = "/" + strings.Trim(cmp.Or(r.text(f["path"]), c.Name), "/")
 		r.checkPath(f["path"], c.Path)

@@ -49,7 +49,7 @@ func (r *reader) target(key, n *document.Node) *Target {
 	if target.Python != "" && !IsFunction(target.Python) {
 		r.Expected(f["python"], "module.path:function").Suggest(`for a script, write "run: python3 agent.py"`)
 	}
-	expect := each(r, f["expect"], func(n *document.Node) string { return r.Choice(n, "finding", format.Findings...) })
+	expect := eachWord(r, f["expect"], func(n *document.Node) string { return r.Choice(n, "finding", format.Findings...) })
 	target.Expect = slices.Compact(slices.Sorted(slices.Values(expect)))
 	return target
 }

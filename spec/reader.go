@@ -115,6 +115,15 @@ func each[T any](r *reader, n *document.Node, read func(*document.Node) T) []T {
 	return values
 }
 
+// eachWord is each for words, among which a comma can only be a list that lost its brackets.
+func eachWord[T any](r *reader, n *document.Node, read func(*document.Node) T) []T {
+	if n.Is(document.Text) && strings.Contains(n.Text, ",") {
+		r.Expected(n, "one name or a list").Suggest("write [%.60s]", n.Text)
+		return nil
+	}
+	return each(r, n, read)
+}
+
 // literal reads a value in a place that takes no ${{ }}.
 func (r *reader) literal(n *document.Node) any {
 	template := r.template(n, nil)
