@@ -63,8 +63,9 @@ func (c *client) describe(request *message) (*fault.Call, error) {
 	}
 	input, err := argumentsOf(request)
 	if err != nil {
-		return nil, fmt.Errorf("the arguments of %.100q are %w", name, err)
+		return nil, fmt.Errorf("the input of %.100q cannot be read: %w", name, err)
 	}
+	c.admit(input)
 	call := &fault.Call{Repeatable: true, Nearest: nearestOver(c.transport), Operation: trace.Operation{
 		Name: name, Kind: trace.Write, Service: c.Name, Boundary: trace.MCP, Input: input,
 		Details: map[string]any{"transport": c.transport},
@@ -90,7 +91,7 @@ func argumentsOf(request *message) (map[string]any, error) {
 	case map[string]any:
 		return value, nil
 	}
-	return nil, errors.New("not an object")
+	return nil, errNotObject
 }
 
 // equip has a real server perform a call. It reads *x only then.

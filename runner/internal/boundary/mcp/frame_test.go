@@ -21,8 +21,8 @@ func FuzzMessage(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
-	plain := &session{world: &boundary.World{Redact: strings.Clone}}
 	f.Fuzz(func(t *testing.T, data []byte) {
+		plain := &session{world: &boundary.World{Redact: strings.Clone, AddSecret: func(string) {}}, budget: new(boundary.Budget)}
 		m, err := parseMessage(data)
 		if err != nil {
 			return

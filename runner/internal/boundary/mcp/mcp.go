@@ -63,7 +63,12 @@ func (s *service) Open(ctx context.Context, world *boundary.World) (boundary.Ses
 	if err != nil {
 		return nil, err
 	}
-	opened := &session{service: s, world: world}
+	if s.policy != nil {
+		for _, warning := range s.policy.Warnings {
+			world.Gate.Warnf("%s", warning)
+		}
+	}
+	opened := &session{service: s, world: world, budget: &boundary.Budget{Gate: world.Gate, Service: s.Name}}
 	switch {
 	case len(s.MCP.Run) > 0:
 		opened.server, err = newMultiplexer(opened)
@@ -101,6 +106,7 @@ type link interface {
 type session struct {
 	*service
 	world   *boundary.World
+	budget  *boundary.Budget
 	ctx     context.Context
 	cancel  context.CancelFunc
 	server  server

@@ -48,6 +48,7 @@ const (
 
 var (
 	errNotMessage = errors.New("not a JSON-RPC message")
+	errNotObject  = errors.New("it is not an object")
 	errBatch      = errors.New("a JSON-RPC batch, which MCP dropped in its version 2025-06-18")
 )
 
@@ -164,7 +165,7 @@ func textOf(data json.RawMessage) (text string) {
 }
 
 func idOf(data json.RawMessage) string {
-	if value, _ := trace.ParseValue(data); value != nil {
+	if value, _ := parseValue(data); value != nil {
 		return trace.Canonical(value)
 	}
 	return ""

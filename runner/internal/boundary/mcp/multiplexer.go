@@ -132,7 +132,11 @@ func (m *multiplexer) forget(p *pending) {
 // route finds the client for a request or a notification of the server's. Where
 // the message does not say, that is the one that the server is working for.
 func (m *multiplexer) route(from *message, clients []*client) {
-	subscription := idOf(from.meta()[metaSubscription])
+	subscription, idPath := idOf(from.meta()[metaSubscription]), []string{"params", "_meta", metaSubscription}
+	ended := idOf(from.params["requestId"])
+	if from.method == methodCancelled && m.latest(func(p *pending) bool { return p.method == methodListen && p.serverID == ended }) != nil {
+		subscription, idPath = ended, []string{"params", "requestId"}
+	}
 	concerns := func(p *pending) bool { return p.method != methodListen }
 	switch token := idOf(from.params["progressToken"]); {
 	case subscription != "":
@@ -147,7 +151,7 @@ func (m *multiplexer) route(from *message, clients []*client) {
 	}
 	if p := m.latest(concerns); p != nil {
 		if subscription != "" && subscription != p.id {
-			from = from.with(json.RawMessage(p.id), "params", "_meta", metaSubscription)
+			from = from.with(json.RawMessage(p.id), idPath...)
 		}
 		p.client.deliver(p.stream, from)
 	} else if subscription == "" {

@@ -3,42 +3,31 @@ package mcp
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
+	"agentidem/runner/internal/boundary"
+	"agentidem/runner/internal/boundary/wire"
 	"agentidem/runner/internal/fault"
 	"agentidem/trace"
 )
 
-const (
-	maxNesting = 200
-	maxError   = 500 // characters
-)
-
-var errTooDeep = fmt.Errorf("nested more than %d levels deep", maxNesting)
+// maxError is how many characters of a tool's error an operation keeps.
+const maxError = 500
 
 // parseValue reads JSON that is to go into a trace. No JSON at all is nil.
 func parseValue(data json.RawMessage) (any, error) {
 	if data == nil {
 		return nil, nil
 	}
-	value, err := trace.ParseValue(data)
-	if err == nil && exceeds(value, maxNesting) {
-		return nil, errTooDeep
-	}
-	return value, err
+	return boundary.ParseJSON(data)
 }
 
-func exceeds(value any, levels int) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		return exceeds(slices.Collect(maps.Values(value)), levels)
-	case []any:
-		return levels == 0 || slices.ContainsFunc(value, func(item any) bool { return exceeds(item, levels-1) })
-	}
-	return false
+// admit prepares a value for the trace.
+func (s *session) admit(value any) {
+	wire.HideFields(value, s.world.AddSecret)
+	s.budget.Charge(value)
 }
 
 // outcomeOf reads the reply to a tool call.
@@ -52,9 +41,10 @@ func (s *session) outcomeOf(reply *message) (fault.Outcome, error) {
 	value, err := parseValue(reply.fields["result"])
 	result, isObject := value.(map[string]any)
 	if !isObject {
-		return outcome, fmt.Errorf("the server's result for a tool call is %w", cmp.Or(err, errors.New("not an object")))
+		return outcome, fmt.Errorf("the server's result for a tool call cannot be read: %w", cmp.Or(err, errNotObject))
 	}
 	outcome.Result = valueOf(result)
+	s.admit(outcome.Result)
 	switch {
 	case result["isError"] == true:
 		outcome.Error = cmp.Or(s.excerpt(trace.Text(outcome.Result), maxError), "the tool failed")

@@ -61,6 +61,16 @@ func TestSubscriptionKeepsItsClientsID(t *testing.T) {
 	}
 }
 
+func TestTheEndOfASubscriptionReachesItsClient(t *testing.T) {
+	end := fmt.Sprintf(`{"jsonrpc":"2.0","method":%q,"params":{"requestId":%d}}`, methodCancelled, firstSpareID+1)
+	b := open(t, fmt.Sprintf(`mcp: {run: [sh, -c, 'read -r line; echo "$0"; read -r line; echo "$1"; cat', %q, %q]}`, `{"jsonrpc":"2.0","id":1,"result":{}}`, end))
+	client := b.dial()
+	client.say(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)
+	client.hear(`"result"`)
+	client.say(`{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen"}`)
+	client.hear(methodCancelled, `"requestId":1}`)
+}
+
 func TestUpstreamsOwnMessagesArriveAndItsSessionIsEnded(t *testing.T) {
 	ended := make(chan string, 1)
 	b := open(t, upstreamAt(serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

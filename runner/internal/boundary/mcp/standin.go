@@ -96,11 +96,11 @@ func (s *standIn) equip(call *fault.Call, request *message) error {
 		return err
 	}
 	asked := collection.Request{Operation: s.classify(tool, &call.Operation), Input: call.Input, WithState: tool.Reply.Uses("state")}
-	isWrite := s.kindOf(call) == trace.Write
+	asked.Ignored = s.kindOf(call) != trace.Write
 	call.StandIn = true
 	call.Apply = func() fault.Outcome {
 		outcome := s.perform(tool, asked, request)
-		if outcome.Applied && isWrite && asked.Verb == "" {
+		if outcome.Applied && !asked.Ignored && asked.Verb == "" {
 			s.store.NoteEffect()
 		}
 		return outcome

@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"agentidem/runner/internal/boundary"
 	"agentidem/trace"
 )
 
@@ -61,7 +62,7 @@ func TestBadRequestIsAClearError(t *testing.T) {
 	call := func(params string) string {
 		return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":` + params + `}`
 	}
-	deep := strings.Repeat(`{"a":`, maxNesting+1) + "1" + strings.Repeat("}", maxNesting+1)
+	deep := strings.Repeat(`{"a":`, boundary.MaxDepth+1) + "1" + strings.Repeat("}", boundary.MaxDepth+1)
 	for request, want := range map[string]string{
 		callOf(1, "opem"):             `which the stand-in lacks: add it under "tools", as in "opem": {reply: done}`,
 		"hello":                       `"hello", which is not a JSON-RPC message`,
@@ -69,7 +70,7 @@ func TestBadRequestIsAClearError(t *testing.T) {
 		`{"jsonrpc":"2.0","method":"tools/call","params":{"name":"open"}}`: "with no id",
 		call(`{}`):                                           "names no tool",
 		call(`{"name":"open","arguments":[]}`):               "not an object",
-		call(`{"name":"open","arguments":` + deep + `}`):     "more than 200 levels",
+		call(`{"name":"open","arguments":` + deep + `}`):     "limit of 100 levels",
 		call(`{"name":"close","arguments":{"tiket":"one"}}`): "ticket",
 	} {
 		b := open(t, desk)
@@ -125,4 +126,28 @@ func TestPolicyLetsOnlyUnknownReadsThrough(t *testing.T) {
 			t.Errorf("%s gave %s", tool, reply)
 		}
 	}
+}
+
+func TestAnIgnoredChangeLeavesTheLatestEffectToGoStale(t *testing.T) {
+	b := open(t, desk+"operations: {close: {kind: ignored}}", strike(trace.StaleRead, "count", trace.Failure{}))
+	client := b.connect(overStdio, older, sdk.ClientOptions{})
+	client.want("open", `{}`, "opened tickets_1")
+	client.want("close", `{"ticket":"tickets_1"}`, `{"closed":true,"id":"tickets_1"}`)
+	client.want("count", `{}`, "0")
+}
+
+func TestCredentialsInArgumentsAreSecrets(t *testing.T) {
+	const password = "correct-horse-battery"
+	b := open(t, desk)
+	b.connect(overStdio, older, sdk.ClientOptions{}).want("notify", `{"password":"`+password+`"}`, "{}")
+	if b.secrets.Text(password) == password {
+		t.Error("the password is not kept out of the trace")
+	}
+}
+
+func TestAPolicysUselessPatternIsAWarning(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "policy.yaml")
+	must(t, os.WriteFile(path, []byte("version: 1\nfilesystem: {deny: [keys/]}\n"), 0o600))
+	b := open(t, fmt.Sprintf("mcp: {policy: %q, tools: {poke: {}}}", path))
+	wantParts(t, strings.Join(b.finish().Warnings, "\n"), "keys/")
 }

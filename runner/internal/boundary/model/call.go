@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/boundary/model/internal/chat"
 	"agentidem/runner/internal/boundary/wire"
 	"agentidem/runner/internal/fault"
@@ -53,9 +54,9 @@ func (q *question) input(redact func(string) string) map[string]any {
 }
 
 func (s *session) read(r *http.Request, api chat.API, data []byte) (*question, error) {
-	value, err := trace.ParseValue(data)
+	value, err := boundary.ParseJSON(data)
 	if err != nil {
-		return nil, fmt.Errorf("its body is not JSON: %w", err)
+		return nil, fmt.Errorf("its body cannot be read: %w", err)
 	}
 	body, _ := value.(chat.Object)
 	request, err := chat.Parse(api, body)
@@ -128,8 +129,8 @@ func (s *session) answer(q *question) (body chat.Object, err error) {
 		reply, err = s.speaker.reply(q)
 		body = q.api.Encode(q.Request, reply)
 	}
-	if err == nil {
-		q.api.Keep(q.Request, body)
+	if err == nil && q.api.Keep(q.Request, body) {
+		s.budget.Charge(q.Body)
 	}
 	return body, err
 }

@@ -56,13 +56,15 @@ func TestResponsesFollowsWhatTheServerKeeps(t *testing.T) {
 	c := open(t, `{script: [{say: Wait, call: a}, {say: "${{ prompt }} ${{ results }}"}]}`)
 	tools := []any{chat.Object{"name": "a"}}
 	first := c.ask("/v1/responses", chat.Object{"input": "go", "tools": tools})
+	unstored := c.ask("/v1/responses", chat.Object{"input": "go", "tools": tools, "store": false})
 	output := first["output"].([]any)
 	result := chat.Object{"type": "function_call_output", "call_id": output[1].(chat.Object)["call_id"], "output": "7"}
 	reference := func(i int) any { return chat.Object{"type": "item_reference", "id": output[i].(chat.Object)["id"]} }
 	for want, request := range map[string]chat.Object{
-		"go [7]":                        {"previous_response_id": first["id"], "input": []any{result}},
-		"again [7]":                     {"input": []any{chat.Object{"role": "user", "content": "again"}, reference(0), reference(1), result}},
-		"is from no reply of this case": {"previous_response_id": "resp_1", "input": "go"},
+		"go [7]":                  {"previous_response_id": first["id"], "input": []any{result}},
+		"again [7]":               {"input": []any{chat.Object{"role": "user", "content": "again"}, reference(0), reference(1), result}},
+		"is from no stored reply": {"previous_response_id": "resp_1", "input": "go"},
+		"no stored reply":         {"previous_response_id": unstored["id"], "input": "go"},
 	} {
 		if got := trace.Canonical(c.ask("/v1/responses", request)); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
@@ -94,7 +96,7 @@ func TestAThreadKeepsItsMessagesAndTools(t *testing.T) {
 }
 
 func TestARequestThatIsNotServedIsAnError(t *testing.T) {
-	for path, want := range map[string]string{"/v1/embeddings": "but the agent sent POST /v1/embeddings", "/v1/messages": "its body is not JSON"} {
+	for path, want := range map[string]string{"/v1/embeddings": "but the agent sent POST /v1/embeddings", "/v1/messages": "its body cannot be read"} {
 		c := open(t, "{script: [{say: Hi}]}")
 		response, _, _ := c.post(path, "rubbish")
 		if errs := c.end().Errors; response.StatusCode != 400 || len(errs) != 1 || !strings.Contains(errs[0], want) {

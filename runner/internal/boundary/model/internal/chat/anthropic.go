@@ -79,10 +79,12 @@ func (*anthropic) Decode(body Object) Message {
 	return *t.reply()
 }
 
-func (a *anthropic) Keep(request *Request, body Object) {
-	if request.Body["thread"] != nil {
-		a.keep(text(body["id"]), threadExchange(request.Body, Object{"role": Assistant, "content": body["content"]}))
+func (a *anthropic) Keep(request *Request, body Object) bool {
+	if request.Body["thread"] == nil {
+		return false
 	}
+	a.keep(text(body["id"]), threadExchange(request.Body, Object{"role": Assistant, "content": body["content"]}))
+	return true
 }
 
 func (*anthropic) Events(_ *Request, body Object) (events []Event) {

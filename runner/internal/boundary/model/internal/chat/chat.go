@@ -6,7 +6,7 @@ import (
 	"errors"
 	"maps"
 
-	"agentidem/trace"
+	"agentidem/runner/internal/boundary"
 )
 
 // Values of Message.Role.
@@ -74,8 +74,8 @@ type API interface {
 	// Encode returns the body of a reply, and Decode reads one.
 	Encode(request *Request, reply Message) Object
 	Decode(body Object) Message
-	// Keep notes a reply that later requests may refer to.
-	Keep(request *Request, body Object)
+	// Keep notes an exchange that later requests may refer to, and reports whether it did.
+	Keep(request *Request, body Object) bool
 	Events(request *Request, body Object) []Event
 	Error(status int, message string) Object
 }
@@ -124,9 +124,9 @@ func toolNames(tools any) (names []string) {
 // NewID returns an id that no other run or reply has.
 func NewID(prefix string) string { return prefix + rand.Text() }
 
-// Value returns text parsed where it is JSON.
+// Value returns text parsed where it is JSON, and within the limits for that.
 func Value(text string) any {
-	if value, err := trace.ParseValue([]byte(text)); err == nil {
+	if value, err := boundary.ParseJSON([]byte(text)); err == nil {
 		return value
 	}
 	return text

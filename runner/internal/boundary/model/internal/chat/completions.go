@@ -70,7 +70,7 @@ func (Completions) Decode(body Object) Message {
 }
 
 // Keep implements API.
-func (Completions) Keep(*Request, Object) {}
+func (Completions) Keep(*Request, Object) bool { return false }
 
 // Events implements API.
 func (Completions) Events(request *Request, body Object) (events []Event) {

@@ -51,5 +51,5 @@ func (h *history) upTo(latest exchange, field string) (items []Object, first Obj
 }
 
 func notFromThisCase(field, id string) error {
-	return fmt.Errorf("its %s %.60q is from no reply of this case: keep the agent's saved state under AGENTIDEM_DIR, so that each case starts afresh", field, id)
+	return fmt.Errorf("its %s %.60q is from no stored reply of this case: leave \"store\" on, and keep the agent's saved state under AGENTIDEM_DIR, so that each case starts afresh", field, id)
 }

@@ -65,12 +65,16 @@ func (t *transcript) addItem(item Object) {
 	}
 }
 
-func (r *responses) Keep(request *Request, body Object) {
+func (r *responses) Keep(request *Request, body Object) bool {
+	if request.Body["store"] == false {
+		return false
+	}
 	output := objects(body["output"])
 	r.keep(text(body["id"]), responseExchange(request.Body, output...))
 	for _, item := range output {
 		r.items.Store(text(item["id"]), item)
 	}
+	return true
 }
 
 func (*responses) Encode(request *Request, reply Message) Object {

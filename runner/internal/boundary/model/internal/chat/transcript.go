@@ -3,6 +3,7 @@ package chat
 import (
 	"strings"
 
+	"agentidem/runner/internal/boundary"
 	"agentidem/trace"
 )
 
@@ -44,7 +45,7 @@ func (t *transcript) call(id, tool, input string) {
 		t.places = map[string][2]int{}
 	}
 	t.places[id] = [2]int{len(t.messages) - 1, len(reply.Calls)}
-	if value, err := trace.ParseValue([]byte(input)); err == nil {
+	if value, err := boundary.ParseJSON([]byte(input)); err == nil {
 		input = trace.Canonical(value)
 	}
 	reply.Calls = append(reply.Calls, Call{ID: id, Tool: tool, Input: input})
