@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,7 +19,7 @@ import (
 func Parse(data []byte) (*Trace, error) {
 	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad text fails as JSON
 	t := new(Trace)
-	err := decodeExactly(data, t)
+	err := decodeExactly(bytes.TrimRight(data, "\r\n"), t) // a newline within a text would hide that it is cut short
 	if err != nil || t.Operations == nil || t.SchemaVersion != SchemaVersion {
 		// Another version or another kind of file explains more than a field that does not fit.
 		err = cmp.Or(recognize(data), describeJSONError(data, err))
@@ -61,6 +62,7 @@ func describeJSONError(data []byte, err error) error {
 	}
 	syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
 	mismatch, isMismatch := errors.AsType[*json.UnmarshalTypeError](err)
+	badTime, isBadTime := errors.AsType[*time.ParseError](err)
 	switch {
 	case err == nil:
 		return nil
@@ -72,6 +74,8 @@ func describeJSONError(data []byte, err error) error {
 		return fmt.Errorf("this is a JSON %s, not a trace: make one with agentidem record", mismatch.Value)
 	case isMismatch:
 		return fmt.Errorf("line %d: this is not a trace, as %q cannot be a JSON %s", line(mismatch.Offset), mismatch.Field, mismatch.Value)
+	case isBadTime:
+		return fmt.Errorf("line %d: the time %.40q is not written as in 2026-01-31T09:30:00Z", line(int64(bytes.Index(data, []byte(badTime.Value))+1)), badTime.Value)
 	case isSyntax:
 		return fmt.Errorf("line %d: this is not a trace, as it is not JSON (%w): make one with agentidem record", line(syntax.Offset), err)
 	}

@@ -67,6 +67,8 @@ var notTraces = map[string]string{
 	"\n{\n\"target\": 'a:b'}": "line 3: this is not a trace, as it is not JSON",
 	"{\n\"operations\": [],\n\"target\": 7\n}": "line 3",
 	`{"target": "a:b", "operations": [{"name": "a", "kind": "write", "status": "success", "guarantee": "once"}]}`: `"guarantee" of operation 1`,
+	"{\"target\": \"a:b\",\n\"started_at\": \"2026-01-31 09:30\"}":                                                `line 2: the time "2026-01-31 09:30"`,
+	`{"target": "a:` + "\n":                "cut short",
 	`[]`:                                   "a JSON array",
 	`null`:                                 `no "target"`,
 	`{"target": "a:b"} {}`:                 "more text follows",

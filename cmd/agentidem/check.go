@@ -48,6 +48,9 @@ type checkedTrace struct {
 func (c *checkCmd) Run(in *invocation) error {
 	scenario, err := oneRun{}.load(c.Spec, nil)
 	if err != nil {
+		if _, notTrace := readTrace(c.Spec); notTrace == nil {
+			return errorOf([]string{c.Spec + " is a trace, and the spec comes first: agentidem check SPEC TRACE…"})
+		}
 		return err
 	}
 	result := &checkResult{SchemaVersion: runner.ReportVersion}

@@ -29,6 +29,9 @@ Examples:
 }
 
 func (c *recordCmd) Run(in *invocation) error {
+	if len(c.Faults) > 0 && c.Case == "" {
+		return errors.New("--faults only says where to look for a case: name one with --case, from those that agentidem plan lists")
+	}
 	if err := (&outputs{Out: c.Out}).check(); err != nil {
 		return err
 	}
