@@ -18,8 +18,8 @@ func FuzzPack(f *testing.F) {
 	f.Add(sound[1:])
 	f.Add(append([]byte("x"), sound[1:]...))
 	f.Add([]byte{0xff, 0xff, 0xff, 0xff})
+	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, pack []byte) {
-		dir := t.TempDir()
 		if err := os.WriteFile(filepath.Join(dir, "a"+packSuffix), pack, 0o600); err != nil {
 			t.Fatal(err)
 		}
