@@ -75,7 +75,7 @@ func resolve(ctx context.Context, root, ref string) (string, error) {
 // Close ends git. It returns an error if git failed on the way, for a file may then have seemed to be missing.
 func (c *Commit) Close() error {
 	c.requests.Close()
-	io.Copy(io.Discard, c.replies) //nolint:errcheck // git ends only once its reply is read
+	_, _ = io.Copy(io.Discard, c.replies) // git ends only once its reply is read
 	if err := cmp.Or(c.broken, c.process.Wait()); err != nil {
 		return fmt.Errorf("cannot read the commit %s: %w %s", c.id, err, bytes.TrimSpace(c.stderr.Bytes()))
 	}
