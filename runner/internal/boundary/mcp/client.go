@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"sync"
+
+	"agentidem/runner/internal/boundary"
 )
 
 // Transports.
@@ -72,7 +74,11 @@ func parseFromClient(data []byte) (*message, error) {
 
 // reject makes the case an error because of what a client sent, and returns the reply to that.
 func (s *session) reject(data []byte, err error) *message {
-	s.world.Gate.Errorf("service %s was sent %s: send it one JSON-RPC message at a time, as an MCP client does", s.Name, s.unreadable(data, err))
+	fix := "send it one JSON-RPC message at a time, as an MCP client does"
+	if errors.Is(err, errTooLarge) || boundary.IsPastLimit(err) {
+		fix = "give the target less data in a test"
+	}
+	s.world.Gate.Errorf("service %s was sent %s: %s", s.Name, s.unreadable(data, err), fix)
 	return new(message).refuse(codeInvalidRequest, "%v", err)
 }
 

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 
+	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/boundary/wire"
 	"agentidem/trace"
 )
@@ -73,10 +74,7 @@ type message struct {
 func parseMessage(data []byte) (*message, error) {
 	m := &message{data: bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))}
 	if json.Unmarshal(m.data, &m.fields) != nil {
-		if batch := []struct{}{}; json.Unmarshal(m.data, &batch) == nil && len(batch) > 0 {
-			return nil, errBatch
-		}
-		return nil, errNotMessage
+		return nil, whyNoObject(m.data)
 	}
 	m.id, m.method, m.params = idOf(m.fields["id"]), textOf(m.fields["method"]), objectOf(m.fields["params"])
 	if textOf(m.fields["jsonrpc"]) != "2.0" || m.method == "" && m.fields["result"] == nil && m.fields["error"] == nil {
@@ -88,6 +86,19 @@ func parseMessage(data []byte) (*message, error) {
 		m.data = compact.Bytes()
 	}
 	return m, nil
+}
+
+func whyNoObject(data []byte) error {
+	value, err := parseValue(data)
+	if boundary.IsPastLimit(err) {
+		return fmt.Errorf("a message that cannot be read (%w)", err)
+	}
+	if batch, _ := value.([]any); len(batch) > 0 {
+		if _, isObject := batch[0].(map[string]any); isObject {
+			return errBatch
+		}
+	}
+	return errNotMessage
 }
 
 // newMessage makes a message from values that can be written as JSON.

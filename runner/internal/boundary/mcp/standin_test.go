@@ -68,10 +68,11 @@ func TestBadRequestIsAClearError(t *testing.T) {
 		"hello":                       `"hello", which is not a JSON-RPC message`,
 		"[" + callOf(1, "open") + "]": "batch",
 		`{"jsonrpc":"2.0","method":"tools/call","params":{"name":"open"}}`: "with no id",
-		call(`{}`):                                           "names no tool",
-		call(`{"name":"open","arguments":[]}`):               "not an object",
-		call(`{"name":"open","arguments":` + deep + `}`):     "limit of 100 levels",
-		call(`{"name":"close","arguments":{"tiket":"one"}}`): "ticket",
+		call(strings.Repeat("[", 20_000)):                                  "limit of 100 levels): give the target less data",
+		call(`{}`):                                                         "names no tool",
+		call(`{"name":"open","arguments":[]}`):                             "not an object",
+		call(`{"name":"open","arguments":` + deep + `}`):                   "limit of 100 levels",
+		call(`{"name":"close","arguments":{"tiket":"one"}}`):               "ticket",
 	} {
 		b := open(t, desk)
 		client := b.dial()
