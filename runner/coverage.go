@@ -51,11 +51,12 @@ func (c *coverage) describe(scenario *spec.Scenario, report *Suite) {
 			report.NotJudged = append(report.NotJudged, assertions.Omission{Name: assertion.Name, Reason: "its when was false in every run"})
 		}
 	}
-	byKind := map[string][]*spec.Fault{}
+	byKind, leads := map[string][]*spec.Fault{}, map[string]bool{}
 	for _, schedule := range scenario.Faults {
 		for step, faults := range schedule {
 			for _, wanted := range faults {
 				byKind[wanted.Kind] = append(byKind[wanted.Kind], wanted)
+				leads[wanted.Kind] = leads[wanted.Kind] || step == 0
 				if message := c.whyUseless(wanted, step == 0); message != "" {
 					report.Unmatched = append(report.Unmatched, problemAt(wanted.Position, message))
 				}
@@ -63,7 +64,7 @@ func (c *coverage) describe(scenario *spec.Scenario, report *Suite) {
 		}
 	}
 	for _, kind := range trace.FaultKinds() {
-		if reason := c.whyNotTried(kind, byKind[kind]); reason != "" {
+		if reason := c.whyNotTried(kind, byKind[kind], leads[kind]); reason != "" {
 			report.NotTried = append(report.NotTried, assertions.Omission{Name: kind, Reason: reason})
 		}
 	}
@@ -87,7 +88,7 @@ func (c *coverage) whyUseless(wanted *spec.Fault, firstStep bool) string {
 	return ""
 }
 
-func (c *coverage) whyNotTried(kind string, entries []*spec.Fault) string {
+func (c *coverage) whyNotTried(kind string, entries []*spec.Fault, firstStep bool) string {
 	var unable []string
 	placed := false
 	for _, wanted := range entries {
@@ -98,8 +99,10 @@ func (c *coverage) whyNotTried(kind string, entries []*spec.Fault) string {
 		return "not listed under faults"
 	case len(unable) > 0:
 		return "cannot be done by " + strings.Join(unable, ", ")
-	case !placed:
+	case !placed && firstStep:
 		return "it needs " + fault.PlaceOf(kind)
+	case !placed:
+		return "no safe case of the schedule's earlier steps went on to " + fault.PlaceOf(kind)
 	}
 	return ""
 }

@@ -134,6 +134,14 @@ assert:
 	}
 }
 
+func TestALaterStepWithNoPlaceIsListedAsNotTried(t *testing.T) {
+	suite := reportOf(t, "targets: {a: AGENT unless=refunds post=refunds}\nfaults: [schedule: [crash_after, key_expiry]]", Options{}).Suites[0]
+	want := assertions.Omission{Name: "key_expiry", Reason: "no safe case of the schedule's earlier steps went on to a successful write"}
+	if !suite.Safe || !slices.Contains(suite.NotTried, want) {
+		t.Errorf("%s, and not tried: %v", suite.Verdict, suite.NotTried)
+	}
+}
+
 func TestSkippedCasesWouldHaveFoundNothingNew(t *testing.T) {
 	pruned, full := reportOf(t, deepSpec, Options{}).Suites[0], reportOf(t, deepSpec, Options{Exhaustive: true}).Suites[0]
 	if pruned.SkippedCount == 0 || full.SkippedCount != 0 || len(full.Results) <= len(pruned.Results) {
