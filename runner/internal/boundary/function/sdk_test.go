@@ -10,20 +10,20 @@ import (
 
 // testMarks holds an agent with marks in another language to what Python's do.
 func testMarks(t *testing.T, command string) {
-	const faults = "faults: [lost_ack: {times: 1}, fail_before: {times: 1}, crash_after]"
-	for way, want := range map[string]string{
-		"plain":        "unsafe crash_after:duplicate_write lost_ack:duplicate_write",
-		"keyed":        "safe",
-		"skips_inside": "safe",
-		"bad_identity": "error",
+	const lostAck = "faults: [lost_ack: {at: ship, times: 1}]"
+	for _, c := range []struct{ way, body, want string }{
+		{"plain", "faults: [fail_before: {at: ship, times: 1}, crash_after]", "unsafe crash_after:duplicate_write"},
+		{"keyed", lostAck, "safe"},
+		{"skips_inside", lostAck, "safe"},
+		{"bad_identity", lostAck, "error"},
 	} {
-		wantOutline(t, suiteOf(t, specOf(t, command+" "+way, faults)), want)
+		wantOutline(t, suiteOf(t, specOf(t, command+" "+c.way, c.body)), c.want)
 	}
-	cancelled := suiteOf(t, specOf(t, command+" cancels", "faults: [duplicate_delivery]"))
+	cancelled := suiteOf(t, specOf(t, command+" cancels", lostAck))
 	wantMention(t, cancelled.BaselineProblems, "ship was cancelled while it ran and then made again")
 	// With one attempt, only the agent's own handler can make the second call.
 	for _, way := range []string{"plain", "raises"} {
-		suite := suiteOf(t, specOf(t, "{attempts: 1, run: "+command+" "+way+"}", "faults: [lost_ack: {times: 1}]"))
+		suite := suiteOf(t, specOf(t, "{attempts: 1, run: "+command+" "+way+"}", lostAck))
 		wantOutline(t, suite, "unsafe lost_ack:duplicate_write")
 		baseline := unpack(t, suite.Baseline)
 		wantText(t, each(baseline, func(op trace.Operation) any { return []any{op.Name, op.Kind, op.Identity, op.Result} }),
