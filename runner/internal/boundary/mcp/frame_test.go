@@ -56,7 +56,9 @@ func readEvents(text string, oneByte bool) (data []string, stream eventStream) {
 const events = "\uFEFFid: 1\r\ndata\r\n\r\n: comment\nevent: ping\ndata: skipped\n\nretry: 5\nretry: x\nevent: message\ndata:a\ndata:  b\n\nid: 2\ndata: cut"
 
 func TestEvents(t *testing.T) {
+	long := strings.Repeat("long ", 2000)
 	for text, want := range map[string]string{
+		"data: " + long + "\n\n":           `["` + long + `"] { 0}`,
 		events:                             `["a\n b"] {1 5000000}`,
 		"data: a\rdata: b\r\rdata: c\r\r":  `["a\nb" "c"] { 0}`,
 		"data: a\r\n\rdata: b\n\r\n":       `["a" "b"] { 0}`,
@@ -71,7 +73,7 @@ func TestEvents(t *testing.T) {
 
 func FuzzEvents(f *testing.F) {
 	f.Add(events)
-	f.Add("data: " + strings.Repeat("long ", 2000) + "\n\n")
+	f.Add("data: a\rdata: b\r\n\rid: \x00\n\r")
 	f.Fuzz(func(t *testing.T, text string) {
 		whole, _ := readEvents(text, false)
 		if split, _ := readEvents(text, true); !slices.Equal(whole, split) {

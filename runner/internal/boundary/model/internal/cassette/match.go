@@ -10,10 +10,11 @@ import (
 )
 
 // variable matches what differs from run to run without changing what a model
-// would do: a placeholder, a hidden secret, a UUID, a date, a Unix time or a long id.
+// would do: a placeholder, a hidden secret, a UUID, a date, a long id or a Unix time.
+// It looks at no word boundary, since masking one value would make one beside the next.
 var variable = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`<value:\d+>|<redacted:\w+>|[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|` +
-		`\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?|\b1\d{9}(\d{3}|\.\d+)?\b|[[:alnum:]]{20,}`)
+		`\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?|[[:alnum:]]{20,}|\d{10,}(\.\d+)?`)
 })
 
 var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<value:\d+>`) })

@@ -13,6 +13,7 @@ func FuzzReplay(f *testing.F) {
 	const id = "11111111-1111-4111-8111-111111111111"
 	f.Add("Refund "+id+" by 2031-01-02T03:04Z", `{"order":"`+id+`"}`, "paid at 1900000000.5 as ch_0123456789abcdefghijk", "Paid 0123456789abcdefghijk")
 	f.Add("<redacted:abc>", "made0up0by0the0model0alone", "made0up0by0the0model0alone", "<redacted:abc>")
+	f.Add("1900000000"+id+"1900000000", id, "", "")
 	f.Add("<value:2> "+id, id, "<value:1>", "")
 	f.Fuzz(func(t *testing.T, prompt, input, result, answer string) {
 		if strings.Contains(input+answer, "<value:") {
