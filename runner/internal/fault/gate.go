@@ -3,7 +3,6 @@ package fault
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -14,9 +13,6 @@ import (
 	"agentidem/spec"
 	"agentidem/trace"
 )
-
-// MaxOperations bounds one case, so that a target in a tight loop cannot fill the memory.
-const MaxOperations = 200_000
 
 // Gate records the operations of one case and injects its faults. Until the
 // first attempt begins, and after Close, it lets calls through unrecorded:
@@ -39,6 +35,8 @@ type Gate struct {
 	openMarks  []*Passage
 	deferred   []*deferredWrite
 	activity   Activity
+	held       int // bytes, about
+	overflowed bool
 	running    int // the calls inside Run
 	idle       chan struct{}
 	notes      trace.Trace // only its errors, doubts, warnings and blocked hosts
@@ -76,12 +74,7 @@ func (g *Gate) Begin(call Call) *Passage {
 	p := &Passage{gate: g, call: &call, op: call.Operation}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if !g.recording {
-		return p
-	}
-	if len(g.passages) >= MaxOperations {
-		g.note(&g.notes.Errors, fmt.Sprintf("the target made more than %d calls in one case, so it was stopped: bound its loop, or give it less work", MaxOperations))
-		g.abort()
+	if !g.recording || g.isFull() {
 		return p
 	}
 	g.record(p, g.attempts.find(call.Turn()))
@@ -109,6 +102,7 @@ func (g *Gate) record(p *Passage, by *attempt) {
 	if op.Input == nil {
 		op.Input = map[string]any{}
 	}
+	g.charge(op.Input)
 	keyed, err := g.classifier.Sent(op)
 	p.keyed = keyed || p.call != nil && p.call.Keyed
 	g.noteError(err)
@@ -158,6 +152,9 @@ func (g *Gate) Course() *Course {
 	}
 	for i, p := range g.passages {
 		t.Operations[i], course.can[i] = p.op, p.can
+	}
+	if g.overflowed {
+		keepBeginning(t)
 	}
 	return course
 }

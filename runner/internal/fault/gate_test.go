@@ -180,10 +180,27 @@ func TestCallsOutsideAnyAttemptAreServedButNotRecorded(t *testing.T) {
 
 func TestTooManyCallsStopTheCase(t *testing.T) {
 	b := newBench(t)
-	b.passages = make([]*Passage, MaxOperations)
+	b.passages = make([]*Passage, maxOperations)
 	b.write("pay")
 	if !b.Broken() || b.ctx.Err() == nil {
 		t.Error("the case goes on")
+	}
+}
+
+func TestCallsThatWouldFillTheMemoryStopTheCase(t *testing.T) {
+	b := newBench(t, trace.Fault{Kind: trace.LostAck, Operation: "upload", Nth: 50, Times: 1, As: &trace.Failure{Mode: trace.Reset}})
+	call := b.call("upload", trace.Write)
+	call.Input = map[string]any{"files": []any{strings.Repeat("x", 300<<10)}}
+	for b.ctx.Err() == nil && b.applied < 1000 {
+		b.Pass(call)
+	}
+	b.Close()
+	recorded := b.Course().Trace
+	if b.applied != 873 || len(recorded.Errors) != 1 || !strings.Contains(recorded.Errors[0], "256 MiB") {
+		t.Errorf("got %q after %d calls", recorded.Errors, b.applied)
+	}
+	if len(recorded.Operations) != 3 || recorded.Faults[0].Fired {
+		t.Errorf("the trace keeps %d operations, and %+v", len(recorded.Operations), recorded.Faults[0])
 	}
 }
 

@@ -60,6 +60,7 @@ func (p *Passage) SetResult(result any) {
 	p.gate.mu.Lock()
 	defer p.gate.mu.Unlock()
 	p.op.Result = result
+	p.gate.charge(result)
 }
 
 // perform lets the far side have the call, and records what it made of it.
@@ -85,6 +86,9 @@ func (p *Passage) recordOutcome(outcome Outcome) (applied bool) {
 		details := maps.Clone(outcome.Details)
 		maps.Insert(details, maps.All(op.Details))
 		op.Details = details
+	}
+	if p.call == nil || !p.call.StandIn { // a stand-in answers from what it was sent
+		g.charge(op.Result)
 	}
 	g.noteError(g.classifier.Performed(op, p.keyed))
 	for _, part := range outcome.Parts {

@@ -59,7 +59,6 @@ func (s *session) newCall(shim caller, hello message) (fault.Call, error) {
 	}
 	call := fault.Call{Repeatable: true, Nearest: nearest, Operation: s.operationOf(route)}
 	call.Input, call.Details = input, map[string]any{"argv": trace.Normalize(append([]string{s.name}, hello.Args...))}
-	s.budget.Charge(input)
 	if len(s.program) > 0 {
 		call.Apply = func() fault.Outcome { return s.runReal(shim, call.Kind) }
 		return call, nil

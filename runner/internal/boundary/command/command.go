@@ -52,7 +52,6 @@ type session struct {
 	*service
 	*boundary.Listener
 	world   *boundary.World
-	budget  boundary.Budget
 	store   *collection.Store
 	program []string // the real one, if any
 	serving sync.WaitGroup
@@ -63,7 +62,7 @@ func (s *service) Open(_ context.Context, world *boundary.World) (boundary.Sessi
 	if err != nil {
 		return nil, err
 	}
-	opened := &session{service: s, world: world, budget: boundary.Budget{Gate: world.Gate, Service: s.name}}
+	opened := &session{service: s, world: world}
 	if opened.store, err = collection.NewStore(s.Collections, &world.Scope); err != nil {
 		return nil, err
 	}

@@ -54,9 +54,7 @@ func (s *session) runReal(shim caller, kind string) fault.Outcome {
 		s.world.Gate.Errorf("service %s: run: %s", s.name, ran.Failure)
 		ran = message{ExitCode: 127, Stderr: line("agentidem: " + ran.Failure)}
 	}
-	outcome := outcomeOf(ran)
-	s.budget.Charge(outcome.Result)
-	return outcome
+	return outcomeOf(ran)
 }
 
 func outcomeOf(ran message) fault.Outcome {

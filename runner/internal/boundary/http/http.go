@@ -46,11 +46,11 @@ func (s *service) Open(ctx context.Context, world *boundary.World) (boundary.Ses
 	if err != nil {
 		return nil, err
 	}
-	opened := &session{service: s, world: world, budget: &boundary.Budget{Gate: world.Gate, Service: s.Name}}
+	opened := &session{service: s, world: world}
 	if s.HTTP.Upstream == nil {
 		opened.backend, err = newStandIn(s, world)
 	} else {
-		opened.backend, err = newProxy(ctx, s, world, opened.budget)
+		opened.backend, err = newProxy(ctx, s, world)
 	}
 	if err != nil {
 		return nil, err
@@ -81,7 +81,6 @@ type backend interface {
 type session struct {
 	*service
 	world   *boundary.World
-	budget  *boundary.Budget
 	backend backend
 	server  *wire.Server
 	capture *capture.Proxy // nil unless the service has hosts
@@ -118,7 +117,6 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	wire.HideFields(request.fields, s.world.AddSecret)
-	s.budget.Charge(request.fields)
 	route, err := s.backend.route(request)
 	if err != nil {
 		s.world.Gate.Errorf("%v", err)

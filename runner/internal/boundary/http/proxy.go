@@ -22,7 +22,6 @@ import (
 type proxy struct {
 	*service
 	world    *boundary.World
-	budget   *boundary.Budget
 	upstream *wire.Upstream
 	// ctx lasts as long as the case: a write runs its course even if the target has left.
 	ctx    context.Context
@@ -32,8 +31,8 @@ type proxy struct {
 	madeIDs sync.Map
 }
 
-func newProxy(ctx context.Context, s *service, world *boundary.World, budget *boundary.Budget) (p *proxy, err error) {
-	p = &proxy{service: s, world: world, budget: budget}
+func newProxy(ctx context.Context, s *service, world *boundary.World) (p *proxy, err error) {
+	p = &proxy{service: s, world: world}
 	private := len(s.HTTP.Start) > 0
 	if p.upstream, err = wire.NewUpstream(s.HTTP.Upstream, world, s.host, private); err != nil {
 		return nil, err
@@ -123,7 +122,6 @@ func (p *proxy) send(r *request, isWrite bool) fault.Outcome {
 func (p *proxy) resultOf(reply *upstreamReply) any {
 	result := reply.result()
 	wire.HideFields(result, p.world.AddSecret)
-	p.budget.Charge(result)
 	return result
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"agentidem/runner/internal/boundary/wire"
 	"agentidem/runner/internal/fault"
 	"agentidem/trace"
 )
@@ -65,7 +66,7 @@ func (c *client) describe(request *message) (*fault.Call, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the input of %.100q cannot be read: %w", name, err)
 	}
-	c.admit(input)
+	wire.HideFields(input, c.world.AddSecret)
 	call := &fault.Call{Repeatable: true, Nearest: nearestOver(c.transport), Operation: trace.Operation{
 		Name: name, Kind: trace.Write, Service: c.Name, Boundary: trace.MCP, Input: input,
 		Details: map[string]any{"transport": c.transport},

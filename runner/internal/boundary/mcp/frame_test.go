@@ -22,7 +22,7 @@ func FuzzMessage(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		plain := &session{world: &boundary.World{Redact: strings.Clone, AddSecret: func(string) {}}, budget: new(boundary.Budget)}
+		plain := &session{world: &boundary.World{Redact: strings.Clone, AddSecret: func(string) {}}}
 		m, err := parseMessage(data)
 		if err != nil {
 			return

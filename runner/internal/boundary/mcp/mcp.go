@@ -68,7 +68,7 @@ func (s *service) Open(ctx context.Context, world *boundary.World) (boundary.Ses
 			world.Gate.Warnf("%s", warning)
 		}
 	}
-	opened := &session{service: s, world: world, budget: &boundary.Budget{Gate: world.Gate, Service: s.Name}}
+	opened := &session{service: s, world: world}
 	switch {
 	case len(s.MCP.Run) > 0:
 		opened.server, err = newMultiplexer(opened)
@@ -106,7 +106,6 @@ type link interface {
 type session struct {
 	*service
 	world   *boundary.World
-	budget  *boundary.Budget
 	ctx     context.Context
 	cancel  context.CancelFunc
 	server  server

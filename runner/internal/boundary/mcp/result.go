@@ -24,12 +24,6 @@ func parseValue(data json.RawMessage) (any, error) {
 	return boundary.ParseJSON(data)
 }
 
-// admit prepares a value for the trace.
-func (s *session) admit(value any) {
-	wire.HideFields(value, s.world.AddSecret)
-	s.budget.Charge(value)
-}
-
 // outcomeOf reads the reply to a tool call.
 func (s *session) outcomeOf(reply *message) (fault.Outcome, error) {
 	outcome := fault.Outcome{Reply: reply}
@@ -44,7 +38,7 @@ func (s *session) outcomeOf(reply *message) (fault.Outcome, error) {
 		return outcome, fmt.Errorf("the server's result for a tool call cannot be read: %w", cmp.Or(err, errNotObject))
 	}
 	outcome.Result = valueOf(result)
-	s.admit(outcome.Result)
+	wire.HideFields(outcome.Result, s.world.AddSecret)
 	switch {
 	case result["isError"] == true:
 		outcome.Error = cmp.Or(s.excerpt(trace.Text(outcome.Result), maxError), "the tool failed")

@@ -130,7 +130,7 @@ func (s *session) answer(q *question) (body chat.Object, err error) {
 		body = q.api.Encode(q.Request, reply)
 	}
 	if err == nil && q.api.Keep(q.Request, body) {
-		s.budget.Charge(q.Body)
+		s.world.Gate.Charge(q.Body)
 	}
 	return body, err
 }

@@ -65,7 +65,6 @@ func (s *service) Open(ctx context.Context, world *boundary.World) (boundary.Ses
 		return nil, err
 	}
 	one := &session{name: s.Name, world: world, apis: chat.APIs(), judge: resultJudge{s.Model.Failed}}
-	one.budget = &boundary.Budget{Gate: world.Gate, Service: s.Name}
 	switch {
 	case s.tape == nil:
 		one.speaker = newScript(s.Service, world)
@@ -90,7 +89,6 @@ type session struct {
 	*wire.Server
 	name     string
 	world    *boundary.World
-	budget   *boundary.Budget // for what the APIs keep
 	apis     []chat.API
 	judge    resultJudge
 	recorder *recorder

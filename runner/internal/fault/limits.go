@@ -1,0 +1,78 @@
+package fault
+
+import (
+	"fmt"
+
+	"agentidem/trace"
+)
+
+// These bound one case, so that a target in a loop cannot fill the memory.
+const maxOperations, maxHeld = 200_000, 256 << 20
+
+// The trace of a case that passed a limit keeps only its beginning. Storing and
+// showing the whole would take many times as long as making it did.
+const keptOperations, keptHeld = 1000, 1 << 20
+
+// Charge counts a value that a service keeps for the length of the case, beside
+// those of its calls, which the gate counts by itself.
+func (g *Gate) Charge(value any) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.charge(value)
+}
+
+func (g *Gate) charge(value any) {
+	if g.held += sizeOf(value); g.held > maxHeld {
+		g.overflow(fmt.Sprintf("the target's calls and their replies took more than %d MiB of memory in one case, so it was stopped: bound its loop, or give it less work", maxHeld>>20))
+	}
+}
+
+func (g *Gate) isFull() bool {
+	if len(g.passages) >= maxOperations {
+		g.overflow(fmt.Sprintf("the target made more than %d calls in one case, so it was stopped: bound its loop, or give it less work", maxOperations))
+	}
+	return g.overflowed
+}
+
+func (g *Gate) overflow(why string) {
+	g.overflowed = true
+	g.note(&g.notes.Errors, why)
+	g.abort()
+}
+
+// keepBeginning cuts a trace short. A fault that fired after the cut no longer shows in it.
+func keepBeginning(t *trace.Trace) {
+	kept := 0
+	for held := 0; kept < min(len(t.Operations), keptOperations); kept++ {
+		op := &t.Operations[kept]
+		if held += sizeOf(op.Input) + sizeOf(op.Result); held > keptHeld {
+			break
+		}
+	}
+	t.Operations = t.Operations[:kept]
+	for i := range t.Faults {
+		if fault := &t.Faults[i]; fault.Index >= kept {
+			fault.Fired, fault.Index = false, 0
+		}
+	}
+}
+
+// sizeOf is about how many bytes a value takes.
+func sizeOf(value any) int {
+	const valueSize, mapSize = 32, 320
+	size := valueSize
+	switch value := value.(type) {
+	case string:
+		size += len(value)
+	case []any:
+		for _, item := range value {
+			size += sizeOf(item)
+		}
+	case map[string]any:
+		size += mapSize
+		for name, item := range value {
+			size += len(name) + sizeOf(item)
+		}
+	}
+	return size
+}
