@@ -12,13 +12,13 @@ import (
 // Classifier applies a scenario's operations rules to the operations of one
 // trace, in order. It is not safe for concurrent use.
 type Classifier struct {
-	operations spec.Operations
+	operations spec.Rules
 	rules      map[string]*spec.Rule
 	usedKeys   map[string]map[string]bool
 }
 
 // NewClassifier returns a classifier that has seen no key.
-func NewClassifier(operations spec.Operations) *Classifier {
+func NewClassifier(operations spec.Rules) *Classifier {
 	return &Classifier{operations, map[string]*spec.Rule{}, map[string]map[string]bool{}}
 }
 

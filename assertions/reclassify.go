@@ -8,7 +8,7 @@ import (
 )
 
 // Classify applies a scenario's rules to a stored trace, as if it had been recorded under them.
-func Classify(operations spec.Operations, t *trace.Trace) error {
+func Classify(operations spec.Rules, t *trace.Trace) error {
 	classifier := NewClassifier(operations)
 	for i := range t.Operations {
 		op := &t.Operations[i]

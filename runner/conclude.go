@@ -22,7 +22,7 @@ func (r *Report) ExitCode() int {
 
 // conclude works out every count and verdict from the results.
 func (r *Report) conclude() {
-	r.SchemaVersion = ReportVersion
+	r.SchemaVersion = SchemaVersion
 	r.Safe = !r.Interrupted && len(r.Suites) > 0
 	r.Passed = r.Safe
 	for _, suite := range r.Suites {

@@ -37,14 +37,10 @@ func (c *coverage) addExpansion(wanted *spec.Fault, expansion fault.Expansion) {
 
 func (c *coverage) describe(scenario *spec.Scenario, report *Suite) {
 	report.Sampled = c.sampled
-	names := union(slices.Sorted(maps.Keys(c.names)), scenario.Declared())
-	for _, reference := range scenario.References() {
-		if !slices.ContainsFunc(names, reference.Matches) {
-			message := fmt.Sprintf("no operation is named %q: %s", reference.Pattern, spec.DidYouMean(reference.Pattern, names))
-			problem := problemAt(reference.Position, message)
-			problem.Subject = reference.Pattern
-			report.Unmatched = append(report.Unmatched, problem)
-		}
+	for _, reference := range scenario.Unmatched(slices.Collect(maps.Keys(c.names))) {
+		problem := problemAt(reference.Position, fmt.Sprintf("no operation is named %q: %s", reference.Pattern, reference.Suggestion))
+		problem.Subject = reference.Pattern
+		report.Unmatched = append(report.Unmatched, problem)
 	}
 	for _, assertion := range scenario.Assertions {
 		if assertion.When != nil && !c.checked[assertion] && !report.Partial {

@@ -7,8 +7,8 @@ import (
 	"agentidem/trace"
 )
 
-// ReportVersion is the version of the JSON form of a Report.
-const ReportVersion = "1"
+// SchemaVersion is the version of the JSON form of a Report.
+const SchemaVersion = "1"
 
 // Report is the outcome of a test.
 type Report struct {

@@ -24,8 +24,8 @@ type Rule struct {
 	IgnoreFields []string // dotted paths within input and rows
 }
 
-// Operations are a scenario's rules.
-type Operations []*Rule
+// Rules are the entries of a spec's operations.
+type Rules []*Rule
 
 // Match reports whether an operation's name is pattern, or fits it as a glob.
 // "*" stands for any text, dots and slashes included.
@@ -41,15 +41,15 @@ func hideSlashes(text string) string { return strings.ReplaceAll(text, "/", "\x0
 
 // For returns the rules that match a name, merged. An exact name beats a glob,
 // a glob with more fixed characters one with fewer, and then the later wins.
-func (o Operations) For(name string) Rule {
+func (rules Rules) For(name string) Rule {
 	specificity := func(r *Rule) int {
 		if r.Pattern == name {
 			return math.MaxInt
 		}
 		return len(r.Pattern) - strings.Count(r.Pattern, "*") - strings.Count(r.Pattern, "?")
 	}
-	var matching Operations
-	for _, rule := range o {
+	var matching Rules
+	for _, rule := range rules {
 		if Match(rule.Pattern, name) {
 			matching = append(matching, rule)
 		}
@@ -71,9 +71,9 @@ func (o Operations) For(name string) Rule {
 	return merged
 }
 
-// Declared lists, sorted, the operations that the services declare. Marked
+// declared lists, sorted, the operations that the services declare. Marked
 // functions, tables, and the calls of a real server show only in traces.
-func (s *Scenario) Declared() []string {
+func (s *Scenario) declared() []string {
 	names := map[string]bool{}
 	for _, service := range s.Services {
 		for _, declared := range service.declared() {

@@ -62,7 +62,7 @@ func (s *Scenario) UseFaults(names []string) error {
 			continue
 		}
 		if !slices.Contains(faultNames(), name) {
-			return fmt.Errorf("unknown fault %q: %s", written, DidYouMean(name, faultNames()))
+			return fmt.Errorf("unknown fault %q: %s", written, document.DidYouMean(name, faultNames()))
 		}
 		var step Step
 		for _, fault := range expand(name, Fault{}) {
@@ -71,7 +71,7 @@ func (s *Scenario) UseFaults(names []string) error {
 		faults = append(faults, Schedule{step})
 	}
 	if len(faults) == 0 {
-		return fmt.Errorf("no fault is named: %s", DidYouMean("", faultNames()))
+		return fmt.Errorf("no fault is named: %s", document.DidYouMean("", faultNames()))
 	}
 	s.Faults = faults
 	return nil

@@ -93,6 +93,21 @@ func (r Reference) Matches(name string) bool {
 	return Match(r.Pattern, name)
 }
 
-// DidYouMean is the advice for a word that is not among the choices: the
-// closest of them, or else their list.
-func DidYouMean(word string, choices []string) string { return document.DidYouMean(word, choices) }
+// Unmatched is a reference that covers no operation.
+type Unmatched struct {
+	Reference
+	// Suggestion has the closest name, or else the list of them.
+	Suggestion string
+}
+
+// Unmatched returns the references that cover neither a name that was seen in
+// a trace nor one that a service declares.
+func (s *Scenario) Unmatched(seen []string) (unmatched []Unmatched) {
+	names := slices.Compact(slices.Sorted(slices.Values(append(s.declared(), seen...))))
+	for _, reference := range s.References() {
+		if !slices.ContainsFunc(names, reference.Matches) {
+			unmatched = append(unmatched, Unmatched{reference, document.DidYouMean(reference.Pattern, names)})
+		}
+	}
+	return unmatched
+}

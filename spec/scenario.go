@@ -34,7 +34,7 @@ type Scenario struct {
 	Setup  Command
 	Probes []Probe
 
-	Operations Operations
+	Operations Rules
 	Faults     []Schedule
 	// Depth is 1 or more. It applies to the schedules that have one step.
 	Depth      int

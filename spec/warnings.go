@@ -15,9 +15,9 @@ func (s *Scenario) Warnings() Errors {
 	warn := func(at Position, suggestion, format string, args ...any) {
 		warnings = append(warnings, &Mistake{Position: document.Position(at), Message: fmt.Sprintf(format, args...), Suggestion: suggestion})
 	}
-	declared := s.Declared()
+	declared := s.declared()
 	for _, reference := range s.undeclared(declared) {
-		warn(reference.Position, DidYouMean(reference.Pattern, declared),
+		warn(reference.Position, document.DidYouMean(reference.Pattern, declared),
 			"no service declares %q, so the test will fail unless a marked function has that name", reference.Pattern)
 	}
 	for _, service := range s.Services {

@@ -53,7 +53,7 @@ func (c *checkCmd) Run(in *invocation) error {
 		}
 		return err
 	}
-	result := &checkResult{SchemaVersion: runner.ReportVersion}
+	result := &checkResult{SchemaVersion: runner.SchemaVersion}
 	var traces []*trace.Trace
 	for _, path := range c.Traces {
 		t, err := readTrace(path)
@@ -117,7 +117,8 @@ func isClean(t *trace.Trace) bool {
 
 // untested says where the traces would pass only for showing nothing of what the spec is about.
 func untested(scenario *spec.Scenario, traces []*trace.Trace) (problems []string) {
-	names, wrote := scenario.Declared(), false
+	var names []string
+	wrote := false
 	for _, t := range traces {
 		wrote = wrote || t.Workspace != nil && len(t.Workspace.Changes) > 0
 		for _, op := range t.Operations {
@@ -127,11 +128,8 @@ func untested(scenario *spec.Scenario, traces []*trace.Trace) (problems []string
 	if !wrote {
 		problems = append(problems, "no trace shows a write, so there is nothing to judge: add the trace of a run that makes one")
 	}
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	for _, reference := range scenario.References() {
-		if !slices.ContainsFunc(names, reference.Matches) {
-			problems = append(problems, fmt.Sprintf("%s: no operation in the traces is named %q: %s", reference.Position, reference.Pattern, spec.DidYouMean(reference.Pattern, names)))
-		}
+	for _, reference := range scenario.Unmatched(names) {
+		problems = append(problems, fmt.Sprintf("%s: no operation in the traces is named %q: %s", reference.Position, reference.Pattern, reference.Suggestion))
 	}
 	return problems
 }

@@ -52,7 +52,7 @@ func (c *replayCmd) Run(in *invocation) error {
 	})
 	if c.JSON {
 		err = writeIndented(in.stdout, map[string]any{
-			"schema_version": runner.ReportVersion, "target": recorded.Target,
+			"schema_version": runner.SchemaVersion, "target": recorded.Target,
 			"match": len(differences) == 0, "differences": append([]trace.Difference{}, differences...),
 		})
 	} else {

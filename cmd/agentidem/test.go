@@ -43,7 +43,7 @@ func (c *testCmd) Run(in *invocation) error {
 		return err
 	}
 	r := &report.Report{
-		Report: &runner.Report{SchemaVersion: runner.ReportVersion}, Flags: c.rerunFlags(),
+		Report: &runner.Report{SchemaVersion: runner.SchemaVersion}, Flags: c.rerunFlags(),
 		Function: len(c.Paths) == 1 && isFunction(c.Paths[0]),
 	}
 	if c.Traces != nil {

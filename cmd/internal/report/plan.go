@@ -72,7 +72,7 @@ func (p *Plan) JSON(w io.Writer) error {
 	}
 	cases, estimate, _ := p.totals()
 	return WriteJSON(w, map[string]any{
-		"schema_version": runner.ReportVersion, "case_count": cases, "estimated_seconds": estimate.Seconds(), "suites": suites,
+		"schema_version": runner.SchemaVersion, "case_count": cases, "estimated_seconds": estimate.Seconds(), "suites": suites,
 	})
 }
 

@@ -33,8 +33,8 @@ func parse(data []byte) (*Report, error) {
 		FaultCount *int `json:"fault_count"`
 	}
 	err := decode(data, &file)
-	if version := file.SchemaVersion; version != "" && version != runner.ReportVersion {
-		return nil, fmt.Errorf("the report has schema_version %q, and this agentidem reads %q: upgrade agentidem", version, runner.ReportVersion)
+	if version := file.SchemaVersion; version != "" && version != runner.SchemaVersion {
+		return nil, fmt.Errorf("the report has schema_version %q, and this agentidem reads %q: upgrade agentidem", version, runner.SchemaVersion)
 	}
 	if err == nil && file.FaultCount != nil {
 		file.Suites = []*runner.Suite{{}}

@@ -50,7 +50,7 @@ type World struct {
 	// free for this service alone.
 	Scope spec.Scope
 	// Operations are the spec's rules, for a service that must know a call's kind before the gate does.
-	Operations spec.Operations
+	Operations spec.Rules
 	// SpecDir is where a service's own processes run.
 	SpecDir string
 	// Environ returns the environment for a process of the case, with some variables added.

@@ -47,7 +47,7 @@ type Gate struct {
 // Plan is what a gate is to do.
 type Plan struct {
 	Faults     []trace.Fault
-	Operations spec.Operations
+	Operations spec.Rules
 	// Hold is the longest that a fault waits for the target.
 	Hold time.Duration
 }

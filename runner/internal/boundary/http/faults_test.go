@@ -128,7 +128,7 @@ func TestAStaleReadReachesTemplates(t *testing.T) {
 
 func TestAStaleReadLooksPastCallsThatAreNoEffects(t *testing.T) {
 	c := open(t, keyed+"\nroutes: {POST /search: {name: search}}", first(trace.StaleRead, "pays.list", nil))
-	c.world.Operations = spec.Operations{{Pattern: "search", Kind: trace.Read}, {Pattern: "others.*", Kind: trace.Ignored}}
+	c.world.Operations = spec.Rules{{Pattern: "search", Kind: trace.Read}, {Pattern: "others.*", Kind: trace.Ignored}}
 	for _, request := range []string{"POST /pays {}", "POST /search", "POST /others {}"} {
 		c.want(request, "20…")
 	}
