@@ -73,7 +73,8 @@ func (m *message) set(name []byte, value *fastjson.Value) bool {
 	case "cancelled":
 		return setTo(&m.Cancelled, value)
 	case "bystander":
-		return setTo(&m.Bystander, value)
+		m.Bystander = new(bool)
+		return setTo(m.Bystander, value)
 	case "pid":
 		return setTo(&m.PID, value)
 	case "exit_code":

@@ -50,8 +50,8 @@ type message struct {
 	Cancelled bool
 	// Async says that the function returned something to await, which the mark could not foresee.
 	Async bool
-	// Bystander says that the call sent nothing, while other code of its process did.
-	Bystander bool
+	// Bystander says that the call sent nothing, while other code of its process did. It is nil if the client cannot tell.
+	Bystander *bool
 
 	// The rest come only from a Python target's own process. After is how many
 	// messages it had put on its lane by then.

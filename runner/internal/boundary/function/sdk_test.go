@@ -61,7 +61,7 @@ func TestVerdictsOnNodeMarks(t *testing.T) {
 		{"raises_a_class", fails, "error fail_before:problem"},
 		{"swallows_from_an_arrow", fails, "unsafe fail_before:lost_write"},
 		{"beside", labelService, "unsafe duplicate_delivery:duplicate_write"},
-		{"inside", labelService, "safe"},
+		{"inside", labelService + "  notify: {guarantee: exactly_once}", "safe"},
 	} {
 		t.Run(c.way, func(t *testing.T) {
 			t.Parallel()

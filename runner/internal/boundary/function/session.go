@@ -122,7 +122,7 @@ func (e exchange) pass(begin *message) {
 		// The text must not give away whether the body ran.
 		last = order{Do: doFail, Error: c.name + " failed, and may or may not have been applied (injected by agentidem)"}
 	}
-	if end != nil && end.Bystander || e.hasOwnGuarantee(c.name) {
+	if e.isBystander(c, end) {
 		c.Disown()
 	}
 	e.finish(c, end)
@@ -133,9 +133,16 @@ func (e exchange) pass(begin *message) {
 	send(e.conn, last)
 }
 
-// hasOwnGuarantee reports whether the spec asks for a mark to be judged, whatever services get meanwhile.
-func (s *session) hasOwnGuarantee(name string) bool {
-	return slices.ContainsFunc(s.world.Operations, func(rule *spec.Rule) bool { return rule.Pattern == name && rule.Guarantee != "" })
+// isBystander reports whether the writes that services had during a call were
+// another's. Where the client cannot tell, a guarantee by name in the spec says so.
+func (s *session) isBystander(c *call, end *message) bool {
+	if end == nil {
+		return false
+	}
+	if end.Bystander != nil {
+		return *end.Bystander
+	}
+	return slices.ContainsFunc(s.world.Operations, func(rule *spec.Rule) bool { return rule.Pattern == c.name && rule.Guarantee != "" })
 }
 
 // operation returns what a begin message says of its call.
