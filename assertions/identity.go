@@ -57,17 +57,22 @@ func withoutFields(fields map[string]any, drop func(name string, value any) bool
 	return fields
 }
 
-// generatedBy takes, where the boundary cannot tell, an id in the reply that
-// the request did not hold for one that the far side made up.
-func generatedBy(op *trace.Operation) map[string]any {
+// idsGiven returns what the far side generated or, where the boundary cannot tell, the id in the reply.
+func idsGiven(op *trace.Operation) map[string]any {
 	result, _ := op.Result.(map[string]any)
 	if len(op.Generated) > 0 || op.Collection != "" || result["id"] == nil {
 		return op.Generated
 	}
-	if holdsID(op.Input, "", trace.Text(result["id"])) {
+	return map[string]any{"id": result["id"]}
+}
+
+// generatedBy leaves out an id that the reply only repeats from the request.
+func generatedBy(op *trace.Operation) map[string]any {
+	given := idsGiven(op)
+	if len(op.Generated) == 0 && len(given) > 0 && holdsID(op.Input, "", trace.Text(given["id"])) {
 		return nil
 	}
-	return map[string]any{"id": result["id"]}
+	return given
 }
 
 // holdsID looks at any depth, since save(order) often returns the order itself.

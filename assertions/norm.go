@@ -66,11 +66,15 @@ func (j *Judge) newNorm() *norm {
 }
 
 func (n *norm) bag(items func(*ledger) []any) *likeness.Bag {
+	return likeness.NewBag(n.samples(items))
+}
+
+func (n *norm) samples(items func(*ledger) []any) [][]any {
 	runs := make([][]any, len(n.runs))
 	for i, run := range n.runs {
 		runs[i] = items(run)
 	}
-	return likeness.NewBag(runs)
+	return runs
 }
 
 // counts gives the number of an operation's identities in each clean run.

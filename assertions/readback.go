@@ -1,13 +1,17 @@
 package assertions
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"agentidem/assertions/internal/likeness"
 	"agentidem/trace"
 )
+
+// maxSuspects bounds the search. A repeat is among the first writes that no clean run has.
+const maxSuspects = 32
 
 // checkReadBack looks at the writes that only their protocol calls idempotent,
 // as it does a PUT or a tool with idempotentHint. That makes an exact repeat
@@ -21,18 +25,16 @@ func (h *hearing) checkReadBack() {
 			continue
 		}
 		c := h.compare(a)
-		unknown := map[int]bool{}
-		for _, i := range c.Surplus {
-			for _, effect := range a.actions[i].effects {
-				unknown[effect] = !c.bag.Has(c.Forms[i])
-			}
+		suspects := slices.DeleteFunc(slices.Clone(c.Surplus), func(i int) bool { return c.bag.Has(c.Forms[i]) })
+		if len(suspects) == 0 {
+			continue
 		}
-		suspects := slices.DeleteFunc(slices.Clone(a.effects), func(effect int) bool { return !unknown[effect] })
-		for _, effect := range suspects[max(len(suspects)-maxShown, 0):] {
-			if shownBy := h.readBack(a, effect, unknown); shownBy != nil {
+		usual := likeness.LearnUsual(h.norm.samples(func(run *ledger) []any { return run.identities(a.name) }))
+		for _, i := range suspects[:min(len(suspects), maxSuspects)] {
+			if field, shownBy := h.changedAgain(a, a.actions[i].effects[0], usual); shownBy != nil {
 				h.report(Finding{
 					Code: StateDiffers, Subject: a.name, Parts: c.parts(), Details: c.details(), Diagnosis: updateRepeated.of(a.name),
-					Message: fmt.Sprintf("%s ends with a value that no clean run writes", a.name),
+					Message: fmt.Sprintf("%s leaves %s with a value that no clean run writes", a.name, cmp.Or(field, "its identity")),
 					Allow:   allowLine(a.name, "guarantee: "+trace.AtLeastOnce),
 				}, shownBy...)
 				break
@@ -41,41 +43,53 @@ func (h *hearing) checkReadBack() {
 	}
 }
 
-// readBack returns a write, a read that showed it, and the effect that changed
-// it again, or nil. unknown holds the effects that no clean run has.
-func (h *hearing) readBack(a *account, again int, unknown map[int]bool) []int {
-	after := h.fields(again)
-	first, most := none, 0
-	// The writes that have most in common with it are taken to set the same thing.
-	for _, effect := range a.effects {
-		switch shared := sharedFields(h.fields(effect), after); {
-		case effect == again || shared < most:
-		case effect < again:
-			first, most = effect, shared
-		case !unknown[effect]:
-			return nil // it was put right
-		}
+func (l *ledger) identities(name string) (identities []any) {
+	for _, action := range l.account(name).actions {
+		identities = append(identities, action.identity)
 	}
-	if first == none {
-		return nil
+	return identities
+}
+
+// changedAgain returns a field that an effect changes once more, with the write
+// that changed it before, the read that showed that, and the effect itself.
+// Each field is taken alone, since a new status beside a new version is no repeat.
+func (h *hearing) changedAgain(a *account, again int, usual likeness.Usual) (field string, shownBy []int) {
+	previous, last := h.writesAround(a, again)
+	if previous == none {
+		return "", nil
 	}
-	before := h.fields(first)
-	for read := first + 1; read < again; read++ {
-		if op := h.op(read); op.Kind == trace.Read && op.Service == h.op(first).Service {
-			for name, value := range before {
-				// A version that is only handed back is no change of the target's.
-				if after[name] != nil && holds(op.Result, value) && !holds(op.Result, after[name]) {
-					return []int{first, read, again}
-				}
+	written := func(effect int) likeness.Fields { return likeness.FieldsOf(h.identity(h.op(effect))) }
+	before, after, final := written(previous), written(again), written(last)
+	for _, field := range slices.Sorted(maps.Keys(after)) {
+		for i := range min(len(before[field]), len(after[field]), len(final[field])) {
+			from, to := before[field][i], after[field][i]
+			if !likeness.ChangesAgain(field, from, to) || !usual.Lacks(field, to) || !usual.Lacks(field, final[field][i]) {
+				continue
+			}
+			if read := h.readBack(previous, again, field, from, to); read != none {
+				return field, []int{previous, read, again}
 			}
 		}
 	}
-	return nil
+	return "", nil
 }
 
-func (l *ledger) fields(effect int) map[string]any {
-	fields, _ := l.identity(l.op(effect)).(map[string]any)
-	return fields
+// writesAround returns the previous and the last write of the thing that an effect
+// sets. Those that have most in common with it are taken to set the same thing.
+func (l *ledger) writesAround(a *account, effect int) (previous, last int) {
+	own, _ := l.identity(l.op(effect)).(map[string]any)
+	previous, last, most := none, effect, 0
+	for _, other := range a.effects {
+		fields, _ := l.identity(l.op(other)).(map[string]any)
+		switch shared := sharedFields(own, fields); {
+		case shared < most:
+		case other < effect:
+			previous, most = other, shared
+		default:
+			last = other
+		}
+	}
+	return previous, last
 }
 
 func sharedFields(a, b map[string]any) (count int) {
@@ -87,23 +101,18 @@ func sharedFields(a, b map[string]any) (count int) {
 	return count
 }
 
-// holds reports whether a result has a value anywhere in it, be it as text or parsed.
-func holds(result, value any) bool {
-	text, isText := value.(string)
-	if parsed, err := trace.ParseValue([]byte(text)); err == nil {
-		value = parsed
-	}
-	var within func(any) bool
-	within = func(part any) bool {
-		switch part := part.(type) {
-		case string:
-			return part == trace.Text(value) || isText && strings.TrimSpace(text) != "" && strings.Contains(part, strings.TrimSpace(text))
-		case []any:
-			return same(part, value) || slices.ContainsFunc(part, within)
-		case map[string]any:
-			return same(part, value) || slices.ContainsFunc(slices.Collect(maps.Values(part)), within)
+// readBack returns a read between two writes that showed the first one's value.
+// There is none if the second only hands back what the service put in that field.
+func (l *ledger) readBack(first, second int, field string, from, to any) int {
+	for read := second - 1; read > first; read-- {
+		if op := l.op(read); op.Kind == trace.Read && op.Service == l.op(first).Service {
+			switch result := likeness.FieldsOf(op.Result); {
+			case result.Has(field, to):
+				return none
+			case result.Shows(from):
+				return read
+			}
 		}
-		return same(part, value)
 	}
-	return within(result)
+	return none
 }

@@ -15,11 +15,16 @@ func (h *hearing) checkDuplicates() {
 			continue
 		}
 		for _, action := range a.actions {
-			if len(action.effects) > 1 {
+			if len(action.effects) > 1 && !h.repeatsHarmlessly(a, action) {
 				h.reportDuplicate(a, action)
 			}
 		}
 	}
+}
+
+// repeatsHarmlessly reports whether each repeat is a PUT, under a name that a POST has too.
+func (l *ledger) repeatsHarmlessly(a *account, action *action) bool {
+	return a.rule.Guarantee == "" && !slices.ContainsFunc(action.effects[1:], func(i int) bool { return l.op(i).Guarantee != trace.AtLeastOnce })
 }
 
 func (h *hearing) reportDuplicate(a *account, action *action) {
@@ -79,7 +84,8 @@ func (h *hearing) compare(a *account) *comparison {
 		c.bag = likeness.NewBag([][]any{nil})
 	}
 	c.Difference = c.bag.Compare(h.resolved(c.got), h.renumbered, func(got, want int) {
-		h.renumbered.Add(generatedBy(h.op(c.got.actions[got].effects[0])), generatedBy(h.norm.op(c.want.actions[want].effects[0])))
+		// An id that differs for the same request is no echo, whatever it equals by chance.
+		h.renumbered.Add(idsGiven(h.op(c.got.actions[got].effects[0])), idsGiven(h.norm.op(c.want.actions[want].effects[0])))
 	})
 	return c
 }

@@ -193,6 +193,20 @@ func TestAnIDThatTheRequestHeldIsNotGenerated(t *testing.T) {
 	}
 }
 
+func TestASerialThatEqualsAnIDOfTheRequestByChance(t *testing.T) {
+	ship := func(order, shipment int) call {
+		return write("ship", fmt.Sprintf(`{"order": {"id": %d}}`, order)).with(func(c *call) { c.Result = map[string]any{"id": shipment} })
+	}
+	tell := func(order, shipment int) call {
+		return write("tell", fmt.Sprintf(`{"order": %d, "shipment_id": %d}`, order, shipment))
+	}
+	baseline := clean(run(ship(1, 1), tell(1, 1), ship(2, 2), tell(2, 2)))
+	checkVerdicts(t, []verdictTest{
+		{"the orders swap", "", baseline, run(ship(2, 1), tell(2, 1), ship(1, 2), tell(1, 2)), Safe},
+		{"each is told of the other's", "", baseline, run(ship(1, 1), tell(1, 2), ship(2, 2), tell(2, 1)), WrongWrite},
+	})
+}
+
 func TestAnIdentityIsNotTakenForASerialThatItEquals(t *testing.T) {
 	pay := func(order, receipt int) call {
 		return write("pay", `{}`).with(func(c *call) { c.Identity, c.Result = order, map[string]any{"id": receipt} })
@@ -215,6 +229,8 @@ func TestWritesOfOneNameThatDifferInTheirDefaultGuarantee(t *testing.T) {
 	put, post, outer := under(trace.AtLeastOnce, `{"n": 1}`), under("", `{"n": 2}`), under(trace.AtMostOnce, `{"n": 3}`)
 	checkVerdicts(t, []verdictTest{
 		{"a PUT excuses no POST", "", clean(run(put, post)), run(put, post, post), DuplicateWrite},
+		{"a POST forbids no repeat of a PUT", "", clean(run(post, put)), run(post, put, put), Safe},
+		{"unless the spec does", allowLine("save", "guarantee: exactly_once"), clean(run(post, put)), run(post, put, put), DuplicateWrite},
 		{"a mark that encloses only in a later call", "", clean(run(outer, under(trace.AtMostOnce, `{}`))), run(post.failed(), outer), Safe},
 	})
 }

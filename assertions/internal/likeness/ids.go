@@ -106,7 +106,11 @@ func (ids *IDs) rewrite(value any, field, collection string, withRows bool) (_ a
 	switch v := value.(type) {
 	case map[string]any:
 		for name, item := range v {
-			if item, differs := ids.rewrite(item, name, collection, withRows); differs {
+			as := name
+			if name == "id" && collection == "" {
+				as = field + name // order.id is an order's, not that of whichever write replied with the same number
+			}
+			if item, differs := ids.rewrite(item, as, collection, withRows); differs {
 				if !changed {
 					value, changed = maps.Clone(v), true
 				}
