@@ -18,13 +18,14 @@ const (
 	searchedPerStep = 64
 	// maxNesting is that of encoding/json, so that all that a trace can hold fits.
 	maxNesting = 10_000
-	// trialSteps is how long nested loops run before their pace is judged.
-	trialSteps = 2_000_000
+	// trialSteps is how long loops run before their pace is judged. A single
+	// loop also gets trialTurns, since its first items may be its largest.
+	trialSteps, trialTurns = 2_000_000, 3
 )
 
 var errTooManySteps = &Error{
 	Message:    fmt.Sprintf("the expression passes the limit of %d steps", maxSteps),
-	Suggestion: "use groupBy() or uniq() in place of one loop inside another",
+	Suggestion: "do less for each item: use groupBy() or uniq() in place of one loop inside another",
 }
 
 // budget counts the steps of one evaluation.
@@ -35,7 +36,11 @@ type budget struct {
 	// loops are those under way, the outermost first, which began at loopsBegan steps.
 	loops      []progress
 	loopsBegan int
+	pace       pace
 }
+
+// pace follows the turns of the outermost loop. It counts in steps.
+type pace struct{ done, lastEnded, cheapest int }
 
 type progress struct {
 	turn, turns int
@@ -97,7 +102,7 @@ func enterLoop(e *evaluation, args []any) (any, error) {
 	}
 	depth := args[2].(int)
 	if depth == 0 {
-		e.loopsBegan = e.steps
+		e.loopsBegan, e.pace = e.steps, pace{lastEnded: e.steps, cheapest: maxSteps}
 	} else {
 		e.loops[depth-1].turn = args[3].(int)
 	}
@@ -107,6 +112,17 @@ func enterLoop(e *evaluation, args []any) (any, error) {
 	backwards := strings.HasPrefix(args[1].(string), "findLast")
 	e.loops = append(e.loops[:depth], progress{turns: reflect.ValueOf(list).Len(), backwards: backwards})
 	return list, nil
+}
+
+// endTurn stops the outermost loop if its other turns would take twice the
+// limit, even were each as cheap as the cheapest so far.
+func (b *budget) endTurn() error {
+	b.pace = pace{b.pace.done + 1, b.steps, min(b.pace.cheapest, b.steps-b.pace.lastEnded)}
+	left := b.loops[0].turns - b.pace.done
+	if b.pace.done >= trialTurns && b.steps-b.loopsBegan > trialSteps && left*b.pace.cheapest > 2*maxSteps {
+		return errTooManySteps
+	}
+	return nil
 }
 
 // shareDone tells how far nested loops will be, from 0 to 1, after the present turn.

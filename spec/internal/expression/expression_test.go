@@ -117,6 +117,9 @@ var mistakes = map[string]string{
 	`len(reduce(1..40, #acc + #acc, "x"))`:                          `limit of 10000000 list items or bytes`,
 	`toJSON(reduce(1..10001, [#acc], 1))`:                           `nested deeper than the limit`,
 	`all(flatten([effects]), .naem == "x")`:                         `the item has no field "naem"`,
+	`fromJSON("{}") matches "a"`:                                    `"matches" needs text, not a map`,
+	`"a" matches fromJSON("{}")`:                                    `must be text, not a map`,
+	`"a" matches "(" + "a"`:                                         `missing closing )`,
 	`len(1..9000000000000000000) > 0`:                               `limit of 100000000 steps`,
 	`count(effects, .input.amount) == 0`:                            `a condition must give true or false`,
 	`all(effects, .naem == "x")`:                                    `compile: the item has no field "naem"; did you mean "name"?`,
@@ -242,6 +245,11 @@ func TestLoopsThatCannotFinishStopEarly(t *testing.T) {
 		`all(effects, all(effects, .name != "none" and .kind != "read"))`: false,
 		`all(take(effects, 200), any(effects, true))`:                     true,
 		`findLast(take(effects, 500), none(effects, true)) == nil`:        true,
+
+		`let text = repeat("a", 1000); none(effects, text matches "^b{900}")`:                         false,
+		`let text = repeat("a", 100000); none(effects, text matches "^" + "b")`:                       false,
+		`let list = 1..2000; all(effects, list == list)`:                                              false,
+		`let text = repeat("a", 1000000); count(map(effects, #index < 2 and text matches "^b")) == 0`: true,
 	} {
 		e := &evaluation{env: manyEffects(20_000)}
 		if _, err := e.run(mustCompile(t, source).code); (err == nil) != finishes || !finishes && e.steps > 2*trialSteps {
@@ -257,6 +265,7 @@ func TestWorkInsideAFunctionCounts(t *testing.T) {
 		`toJSON(map(list, text))`, `map(list, upper(text))`, `count(list, text matches "^b")`, `count(list, text contains "b")`,
 		`count(list, len(text) > 0)`, `count(list, text == text)`, `count(list, max(0, list) > 0)`,
 		`flatten(tree)`, `max(tree)`, `tree == tree`, `map(list, concat([], list))`, `map(1..5000, ({a: #}))`,
+		`text matches "a*a{900}b"`, `count(list, "" matches "a{900}" + "b")`,
 	} {
 		e := &evaluation{env: testWorld(), budget: budget{steps: maxSteps - 500_000}}
 		if _, err := e.run(mustCompile(t, setUp+source).code); !errors.Is(err, errTooManySteps) {

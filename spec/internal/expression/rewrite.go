@@ -71,15 +71,24 @@ func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 		return call(n, "in", r.part(n.Left), r.part(n.Right))
 	case "..":
 		return call(n, "range", r.rewrite(n.Left), r.rewrite(n.Right))
+	case "matches":
+		return call(n, "matches", r.part(n.Left), r.pattern(n.Right))
 	}
 	made := mapChildren(n, r.part).(*ast.BinaryNode)
-	switch n.Operator {
-	case "contains":
+	if n.Operator == "contains" {
 		made.Left = call(n, "search", made.Left)
-	case "matches":
-		made.Left = call(n, "weigh", made.Left, constant(1))
 	}
 	return made
+}
+
+// pattern compiles a regular expression once, if it is written out.
+func (r *rewriter) pattern(node ast.Node) ast.Node {
+	if text, ok := node.(*ast.StringNode); ok {
+		if compiled, err := compilePattern(text.Value); err == nil {
+			return constant(compiled)
+		}
+	}
+	return r.part(node)
 }
 
 func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
@@ -133,6 +142,9 @@ func (r *rewriter) loop(n *ast.BuiltinNode, name string) ast.Node {
 	r.depth--
 	if name == "groupBy" {
 		body = call(n, "groupKey", body)
+	}
+	if r.depth == 0 {
+		body = call(n, "turn", body)
 	}
 	made := &ast.BuiltinNode{Name: name, Arguments: []ast.Node{list, &ast.PredicateNode{Node: body}}}
 	for _, argument := range n.Arguments[2:] {

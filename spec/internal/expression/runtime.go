@@ -30,6 +30,8 @@ var strictConfig = sync.OnceValue(func() *conf.Config {
 		"field":    func(_ *evaluation, args []any) (any, error) { return args[2].(*access).field(args[0], args[1]) },
 		"equal":    func(e *evaluation, args []any) (any, error) { return e.equal(args[0], args[1]) },
 		"in":       func(e *evaluation, args []any) (any, error) { return e.in(args[0], args[1]) },
+		"matches":  func(e *evaluation, args []any) (any, error) { return e.matches(args[0], args[1]) },
+		"turn":     func(e *evaluation, args []any) (any, error) { return args[0], e.endTurn() },
 		"plain":    func(e *evaluation, args []any) (any, error) { return e.plain(args[0]) },
 		"string":   func(e *evaluation, args []any) (any, error) { return e.text(args[0]) },
 		"groupKey": func(e *evaluation, args []any) (any, error) { return e.groupKey(args[0]) },
