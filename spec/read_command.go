@@ -106,6 +106,7 @@ const shellAdvice = `put the word in quotes if it is plain text, or ask for a sh
 var (
 	shellOperator = lazy.Regexp(`^(&&?|\|\|?|;|[12&]?>.*|<.*|[^'"\\]*;)$`)
 	shellVariable = lazy.Regexp(`^[^'"\\$]*\$(\{?[A-Za-z_]|\()`)
+	pasted        = lazy.Regexp(`^([^'"]*=)?[“„‘]|^[^'"]*\x{a0}[^'"]*$`)
 	assignment    = lazy.Regexp(`^[A-Za-z_]\w*=`)
 )
 
@@ -113,7 +114,7 @@ var (
 // would get as a plain argument, and what only looks like a quote or a space.
 func (r *reader) refuseShellSyntax(n *document.Node, at int, word string, first bool) {
 	switch {
-	case strings.IndexAny(word, "“‘") == 0 || strings.Contains(word, "\u00a0") && !strings.ContainsAny(word, `"'`):
+	case pasted().MatchString(word):
 		r.Errorf(n.At(at), "%.40q has a curly quote or a no-break space, as text copied from a page does", word).
 			Suggest("type a plain one, or put the word in plain quotes")
 	case shellOperator().MatchString(word):

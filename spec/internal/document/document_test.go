@@ -72,6 +72,10 @@ var refused = map[string]string{
 	"```yaml\na: 1\n```":                "Markdown",
 	"a:\n\tb: 1":                        "indent with spaces",
 	"a: 1\nb: {c: ${{ d }}}":            "put a value that holds ${{ }} in quotes",
+	"a: caf\xe9\nb: 1\n":                "f:1:1: this is not valid YAML",
+	"a:\n\u00a0\u00a0b: 1":              "f:2:1: the file has a no-break space",
+	"a:1\nb:\n  c: 2":                   `a space after the colon in "a:1"`,
+	"a:\n  - *.pem":                     "starts a pattern",
 	"a: 1\nb: caf\xe9\n":                "f:2:1: this is not valid YAML",
 	laughs():                            "passes the limit of 250000 values",
 	nested(100, ""):                     "nested deeper than the limit",
@@ -181,8 +185,11 @@ func FuzzParse(f *testing.F) {
 
 func TestAnExcerptHidesPasswords(t *testing.T) {
 	m := &Mistake{Position: Position{Line: 1, Column: 44}, source: []rune(`{a: "pg://bob:pä@ss@db/x?password=s3cret", sqll: a}`)}
-	before, after := m.excerpt()
-	if want := `{a: "pg://bob:*****@db/x?password=******", `; before != want || after != "sqll: a}" {
-		t.Errorf("got %q and %q", before, after)
+	const want = `{a: "pg://bob:*****@db/x?password=******", `
+	for _, indent := range []int{0, 10_000} {
+		m.Column, m.source = m.Column+indent, append([]rune(strings.Repeat(" ", indent)), m.source...)
+		if before, after := m.excerpt(); strings.TrimLeft(before, "… ") != want || after != "sqll: a}" {
+			t.Errorf("got %q and %q", before, after)
+		}
 	}
 }

@@ -37,9 +37,12 @@ func (m *Mistake) String() string {
 
 // excerpt splits the source line at the column, and shortens a long one.
 func (m *Mistake) excerpt() (before, after string) {
-	const reach = 80
-	line := []rune(withoutPasswords(string(m.source)))
-	column := min(max(m.Column-1, 0), len(line))
+	// A line may be the whole file, and have every mistake, so only the part nearby is searched.
+	const reach, searched = 80, 4096
+	column := min(max(m.Column-1, 0), len(m.source))
+	from := max(column-searched, 0)
+	line := []rune(withoutPasswords(string(m.source[from:min(column+searched, len(m.source))])))
+	column -= from
 	start, end := max(column-reach, 0), min(column+reach, len(line))
 	before, after = printable(string(line[start:column])), printable(string(line[column:end]))
 	if start > 0 {

@@ -215,6 +215,8 @@ func (p *parser) entries(y *yaml.Node, depth int) []Entry {
 			merged = append(merged, p.merge(key, value)...)
 		case key.Kind == List || key.Kind == Map:
 			p.Errorf(key, "a key must be text, not %s", key.Kind).Suggest("put it in quotes")
+		case key.style == 0 && strings.HasPrefix(key.Text, "\u00a0"):
+			p.refuse(key, "%s", noBreakAdvice) // all that is nested under it has lost its place
 		case first != nil:
 			p.Errorf(key, "the key %q appears twice", key.Text).Suggest("join it with the one on line %d", first.Line)
 		default:

@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"slices"
 	"sort"
 	"strings"
 	"unicode"
@@ -11,8 +12,11 @@ import (
 
 var (
 	yamlPrefix   = lazy.Regexp(`^yaml: (line \d+: )?`)
+	tightKey     = lazy.Regexp(`(?m)^(\w+:\w+)\s*$`)
 	noBreakSpace = lazy.Regexp(`(?m)(^ *|[:-])\x{a0}`)
 )
+
+const noBreakAdvice = "the file has a no-break space, as text copied from a web page does: type a plain space there"
 
 // maxSearched is the size up to which a file is parsed again and again to place an error.
 const maxSearched = 128 << 10
@@ -20,6 +24,9 @@ const maxSearched = 128 << 10
 // lineOf returns the first line that brings err about. yaml.v3's own number,
 // which a large file makes do with, is often that of the enclosing block, or one less.
 func (p *parser) lineOf(data []byte, err error) int {
+	if strings.Contains(err.Error(), "UTF-8") {
+		return 1 + max(slices.IndexFunc(p.lines, func(line []rune) bool { return slices.Contains(line, unicode.ReplacementChar) }), 0)
+	}
 	if len(data) > maxSearched {
 		line := 1
 		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line) // not every error has a line
@@ -53,15 +60,17 @@ func syntaxAdvice(cause, indent, source, file string) string {
 	case strings.HasPrefix(source, "```"):
 		return "remove the Markdown fence"
 	case noBreakSpace().MatchString(file):
-		return "the file has a no-break space, as text copied from a web page does: type a plain space there"
+		return noBreakAdvice
 	case has("UTF-8"), has("control characters"), has("Unicode"):
 		return "save the file as UTF-8 text"
 	case has("expected ','") && strings.Contains(source, "${{"):
 		return `inside { } or [ ], put a value that holds ${{ }} in quotes`
 	case has("expected ','"):
 		return "close the bracket, or put a value that holds any of , : ? [ ] { } in quotes"
-	case has("unknown anchor"):
-		return `define the anchor above its use; if "*" starts a pattern, put it in quotes`
+	case has("unknown anchor"), has("alphabetic or numeric") && strings.Contains(source, "*"):
+		return `if "*" starts a pattern, put it in quotes; if it is an alias, define the anchor above it`
+	case has("mapping values") && tightKey().MatchString(file):
+		return `put a space after the colon in "` + tightKey().FindStringSubmatch(file)[1] + `"`
 	case has("end of stream"):
 		return "close the quote"
 	case has("escape"):

@@ -1,6 +1,6 @@
 version: 1
 targets:
-  quoted: agent --note “two words”
+  quoted: agent --note “two words” --to=“a b”
   spaced: python3 agent.py
   fine: agent "1 000" '“said”'
 faults: lost_ack, crash_after
