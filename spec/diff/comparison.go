@@ -19,11 +19,15 @@ type comparison struct {
 
 	secrets *strings.Replacer
 	parsed  map[string]ast.Node
+	terms   map[ast.Node]*term
 	steps   int
 }
 
 func newComparison(old, new *version) *comparison {
-	return &comparison{old: old, new: new, said: map[Change]bool{}, secrets: hiding(old, new), parsed: map[string]ast.Node{}}
+	return &comparison{
+		old: old, new: new, said: map[Change]bool{},
+		secrets: hiding(old, new), parsed: map[string]ast.Node{}, terms: map[ast.Node]*term{},
+	}
 }
 
 // maxSteps bounds the searches whose cost grows faster than a spec does.

@@ -156,6 +156,16 @@ func TestTooManyOverlapsAreRefused(t *testing.T) {
 	}
 }
 
+func TestManyEditedAssertionsAreCompared(t *testing.T) {
+	var text strings.Builder
+	for i := range 500 {
+		fmt.Fprintf(&text, "  - len(effects) + %d <= 1\n", i)
+	}
+	old := minimal + "assert:\n" + text.String()
+	changes := between(t, files{"a.yaml": old}, files{"a.yaml": strings.ReplaceAll(old, "<= 1", "<= 2")})
+	expect(t, changes, slices.Repeat([]string{"weakens: which demands less"}, 500)...)
+}
+
 func TestALargeAPIIsCompared(t *testing.T) {
 	var text strings.Builder
 	text.WriteString(minimal + "services:\n api:\n  http:\n   routes:\n")

@@ -30,7 +30,7 @@ func (c *comparison) proves(a, b ast.Node) bool {
 	if isConstant(a, false) || isConstant(b, true) {
 		return true
 	}
-	if !c.spend(20) {
+	if !c.spend(1) {
 		return false
 	}
 	if left, right, ok := operands(b, "and"); ok {
@@ -45,8 +45,22 @@ func (c *comparison) proves(a, b ast.Node) bool {
 	if left, right, ok := operands(b, "or"); ok {
 		return c.proves(a, left) || c.proves(a, right)
 	}
-	text := a.String()
-	return c.spend(len(text)) && (text == b.String() || boundsOf(a).within(boundsOf(b)))
+	premise, conclusion := c.termOf(a), c.termOf(b)
+	return premise.text == conclusion.text || premise.within(conclusion.bounds)
+}
+
+// term is a condition with no "and" or "or" at its top. Each may be compared
+// with all of the other side's, so it is worked out once.
+type term struct {
+	text string
+	bounds
+}
+
+func (c *comparison) termOf(n ast.Node) *term {
+	if c.terms[n] == nil {
+		c.terms[n] = &term{n.String(), boundsOf(n)}
+	}
+	return c.terms[n]
 }
 
 func isConstant(n ast.Node, value bool) bool {
