@@ -49,7 +49,7 @@ func (c *checkCmd) Run(in *invocation) error {
 	scenario, err := oneRun{}.load(c.Spec, nil)
 	if err != nil {
 		if _, notTrace := readTrace(c.Spec); notTrace == nil {
-			return errorOf([]string{c.Spec + " is a trace, and the spec comes first: agentidem check SPEC TRACE…"})
+			return fmt.Errorf("%s is a trace, and the spec comes first: agentidem check SPEC TRACE…", c.Spec)
 		}
 		return err
 	}

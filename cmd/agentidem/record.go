@@ -67,7 +67,7 @@ func whyPartial(t *trace.Trace) error {
 	case t.Run.OK || len(t.Faults) > 0:
 		return nil
 	case t.Run.Exception != nil:
-		return errorOf([]string{fmt.Sprintf("the target raised %s: %s", t.Run.Exception.Type, t.Run.Exception.Message)})
+		return fmt.Errorf("the target raised %s: %s", t.Run.Exception.Type, t.Run.Exception.Message)
 	}
 	return errors.New(`the target failed: its exit code and output are under "run" in the trace`)
 }

@@ -27,7 +27,7 @@ func readTrace(path string) (*trace.Trace, error) {
 	}
 	t, err := trace.Parse(data)
 	if err != nil {
-		return nil, errorOf([]string{fmt.Sprintf("%s: %v", path, err)})
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return t, nil
 }

@@ -9,6 +9,9 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"agentidem/runner"
 )
 
@@ -18,7 +21,8 @@ func ReadFile(path string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := parse(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad text fails as JSON
+	r, err := parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"agentidem/assertions"
 	"agentidem/runner"
@@ -75,6 +77,20 @@ func TestTheFrozenReportReadsAsItDid(t *testing.T) {
 	}
 	if diff := cmp.Diff(string(want), written(t, frozen(t, "o-17").brief)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAReportMayBeSavedWithAByteOrderMark(t *testing.T) {
+	text := written(t, frozen(t, "o-17").JSON)
+	for _, saved := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+		path := filepath.Join(t.TempDir(), "report.json")
+		data, _ := saved.NewEncoder().Bytes([]byte(text))
+		if err := os.WriteFile(path, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if r, err := ReadFile(path); err != nil || written(t, r.JSON) != text {
+			t.Errorf("%s: read otherwise: %v", saved, err)
+		}
 	}
 }
 
