@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"unicode"
 
 	"agentidem/runner/internal/fault"
 	"agentidem/spec"
@@ -26,12 +24,8 @@ var routeNames = []string{
 }
 
 // looksAtRoute goes by words, so that it errs towards running a twin.
-func looksAtRoute(e *spec.Expr) bool {
-	if e == nil {
-		return false
-	}
-	words := strings.FieldsFunc(e.Source, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
-	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(routeNames, word) })
+func looksAtRoute(scenario *spec.Scenario) bool {
+	return slices.ContainsFunc(wordsOf(assertionText(scenario)), func(word string) bool { return slices.Contains(routeNames, word) })
 }
 
 // seesWholeWorld reports whether the stand-ins and the case's folder are all
@@ -41,11 +35,10 @@ func (s *suite) seesWholeWorld() bool {
 	isReal := func(each *spec.Service) bool {
 		return hasProcesses(each) || each.Command != nil && len(each.Command.Run) > 0
 	}
-	looksBack := func(a *spec.Assertion) bool { return looksAtRoute(a.That) || looksAtRoute(a.When) }
 	return s.target.Python == "" && s.target.Serve == nil && !s.runsAlone() && !s.unenforced &&
 		!scenario.Network.Open && len(scenario.Network.Allow) == 0 && scenario.Workspace == nil &&
 		len(scenario.Setup)+len(scenario.Probes) == 0 &&
-		!slices.ContainsFunc(scenario.Services, isReal) && !slices.ContainsFunc(scenario.Assertions, looksBack)
+		!slices.ContainsFunc(scenario.Services, isReal) && !looksAtRoute(scenario)
 }
 
 // pairTwins leaves the first of each set of twins in the list, with the rest attached.

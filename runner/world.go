@@ -37,9 +37,11 @@ type world struct {
 
 func newWorld(s *suite, slot *boundary.Slot, gate *fault.Gate) *world {
 	w := &world{suite: s, secrets: redact.New(s.secrets), workDir: s.scenario.Dir}
+	asserted := assertionText(s.scenario)
+	w.secrets.Spare(asserted)
 	w.shared = &boundary.World{
 		Slot: slot, Gate: gate, SpecDir: s.scenario.Dir, Environ: w.environWith,
-		AddSecret: w.secrets.Found, Redact: w.secrets.Text,
+		AddSecret: w.secrets.Found, Redact: w.secrets.Text, Asserted: wordsOf(asserted),
 		Operations: s.scenario.Operations,
 		Scope: spec.Scope{
 			Matrix: s.report.Matrix, Env: s.session.env, Dir: slot.CaseDir(), Bin: s.bin,

@@ -57,6 +57,8 @@ type World struct {
 	Environ func(added map[string]string) []string
 	// AddSecret keeps a value that the service came across out of the trace and the report.
 	AddSecret func(string)
+	// Asserted holds the words of the spec's assertions.
+	Asserted []string
 	// Redact returns text as it would stand in the trace.
 	Redact func(string) string
 }

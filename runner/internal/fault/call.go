@@ -42,6 +42,8 @@ type Call struct {
 // the boundary must not change them afterwards.
 type Outcome struct {
 	Result any
+	// SharedSize is the length as JSON of a Result that takes no memory of its own, as a stand-in's rows do.
+	SharedSize int
 	// Error is empty when the call succeeded.
 	Error string
 	// Applied says that the call changed the world or, where the boundary

@@ -102,7 +102,7 @@ func (g *Gate) record(p *Passage, by *attempt) {
 	if op.Input == nil {
 		op.Input = map[string]any{}
 	}
-	g.charge(op.Input)
+	g.charge(sizeSent(op))
 	keyed, err := g.classifier.Sent(op)
 	p.keyed = keyed || p.call != nil && p.call.Keyed
 	g.noteError(err)

@@ -204,6 +204,26 @@ func TestCallsThatWouldFillTheMemoryStopTheCase(t *testing.T) {
 	}
 }
 
+func TestAllThatACallKeepsCountsTowardsTheMemory(t *testing.T) {
+	large := strings.Repeat("x", 1<<20)
+	for part, fill := range map[string]func(*Call){
+		"details":            func(c *Call) { c.Details = map[string]any{"argv": []any{large}} },
+		"arguments":          func(c *Call) { c.Args = &trace.Args{Args: []any{large}} },
+		"a stand-in's reply": func(c *Call) { c.StandIn, c.Apply = true, func() Outcome { return Outcome{Result: large} } },
+		"shared rows":        func(c *Call) { c.Apply = func() Outcome { return Outcome{SharedSize: len(large)} } },
+	} {
+		b := newBench(t)
+		call := b.call("list", trace.Read)
+		fill(&call)
+		for range maxHeld / len(large) {
+			b.Pass(call)
+		}
+		if !b.Broken() {
+			t.Errorf("%s: the case goes on", part)
+		}
+	}
+}
+
 func TestExpandSamplesLongLoopsAndFollowsTheLastFault(t *testing.T) {
 	places := func(course *Course, wanted spec.Fault) string {
 		wanted.Kind, wanted.Times = trace.CrashAfter, []trace.Times{1}

@@ -18,11 +18,11 @@ const keptOperations, keptHeld = 1000, 1 << 20
 func (g *Gate) Charge(value any) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.charge(value)
+	g.charge(sizeOf(value))
 }
 
-func (g *Gate) charge(value any) {
-	if g.held += sizeOf(value); g.held > maxHeld {
+func (g *Gate) charge(size int) {
+	if g.held += size; g.held > maxHeld {
 		g.overflow(fmt.Sprintf("the target's calls and their replies took more than %d MiB of memory in one case, so it was stopped: bound its loop, or give it less work", maxHeld>>20))
 	}
 }
@@ -45,7 +45,7 @@ func keepBeginning(t *trace.Trace) {
 	kept := 0
 	for held := 0; kept < min(len(t.Operations), keptOperations); kept++ {
 		op := &t.Operations[kept]
-		if held += sizeOf(op.Input) + sizeOf(op.Result); held > keptHeld {
+		if held += sizeSent(op) + sizeOf(op.Result); held > keptHeld {
 			break
 		}
 	}
@@ -55,6 +55,15 @@ func keepBeginning(t *trace.Trace) {
 			fault.Fired, fault.Index = false, 0
 		}
 	}
+}
+
+// sizeSent is about how many bytes a call takes before it has a result.
+func sizeSent(op *trace.Operation) int {
+	size := sizeOf(op.Input) + sizeOf(op.Identity) + sizeOf(op.Key) + sizeOf(op.Details)
+	if op.Args != nil {
+		size += sizeOf(op.Args.Args) + sizeOf(op.Args.Kwargs)
+	}
+	return size
 }
 
 // sizeOf is about how many bytes a value takes.
@@ -69,7 +78,7 @@ func sizeOf(value any) int {
 			size += sizeOf(item)
 		}
 	case map[string]any:
-		size += mapSize
+		size += min(len(value), 1) * mapSize
 		for name, item := range value {
 			size += len(name) + sizeOf(item)
 		}

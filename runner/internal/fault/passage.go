@@ -60,7 +60,7 @@ func (p *Passage) SetResult(result any) {
 	p.gate.mu.Lock()
 	defer p.gate.mu.Unlock()
 	p.op.Result = result
-	p.gate.charge(result)
+	p.gate.charge(sizeOf(result))
 }
 
 // perform lets the far side have the call, and records what it made of it.
@@ -87,8 +87,10 @@ func (p *Passage) recordOutcome(outcome Outcome) (applied bool) {
 		maps.Insert(details, maps.All(op.Details))
 		op.Details = details
 	}
-	if p.call == nil || !p.call.StandIn { // a stand-in answers from what it was sent
-		g.charge(op.Result)
+	if outcome.SharedSize > 0 {
+		g.charge(outcome.SharedSize)
+	} else {
+		g.charge(sizeOf(op.Result) + len(outcome.Error))
 	}
 	g.noteError(g.classifier.Performed(op, p.keyed))
 	for _, part := range outcome.Parts {

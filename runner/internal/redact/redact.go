@@ -23,6 +23,7 @@ type Redactor struct {
 	mu           sync.Mutex
 	placeholders map[string]string
 	named, found map[string]bool
+	spared       string
 }
 
 // New returns a redactor that knows the secrets that another, which may be nil, has come across.
@@ -48,8 +49,16 @@ func (r *Redactor) Replace(text, placeholder string) {
 // Named hides a value that the spec calls a secret, however short it is.
 func (r *Redactor) Named(secret string) { r.add(r.named, secret) }
 
+// Spare names a text whose parts Found must not hide: assertions that compare with
+// them would always find a difference. Call it before any other method.
+func (r *Redactor) Spare(text string) { r.spared = text }
+
 // Found hides a credential that a boundary came across.
-func (r *Redactor) Found(secret string) { r.add(r.found, secret) }
+func (r *Redactor) Found(secret string) {
+	if len(secret) < shortestFoundSecret || !strings.Contains(r.spared, secret) {
+		r.add(r.found, secret)
+	}
+}
 
 func (r *Redactor) add(secrets map[string]bool, secret string) {
 	r.mu.Lock()

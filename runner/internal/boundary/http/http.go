@@ -116,7 +116,7 @@ func (s *session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.refuseUnread(w, r, err)
 		return
 	}
-	wire.HideFields(request.fields, s.world.AddSecret)
+	wire.HideFields(request.fields, s.world.AddSecret, s.world.Asserted)
 	route, err := s.backend.route(request)
 	if err != nil {
 		s.world.Gate.Errorf("%v", err)

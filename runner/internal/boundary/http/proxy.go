@@ -121,7 +121,7 @@ func (p *proxy) send(r *request, isWrite bool) fault.Outcome {
 // resultOf returns a reply's body for the trace.
 func (p *proxy) resultOf(reply *upstreamReply) any {
 	result := reply.result()
-	wire.HideFields(result, p.world.AddSecret)
+	wire.HideFields(result, p.world.AddSecret, nil)
 	return result
 }
 
@@ -152,14 +152,22 @@ func (p *proxy) generated(r *request, result any) map[string]any {
 		return nil
 	}
 	id := trace.Text(row["id"])
-	wasSent := strings.Contains(r.URL.Path, "/"+id+"/") || strings.Contains(trace.Canonical(r.fields), trace.Canonical(id))
-	// A new comment may well have the number of the ticket that it is about.
-	isNumber := strings.Trim(id, "0123456789") == ""
-	if id == "" || id == trace.Text(r.fields["id"]) || strings.HasSuffix(r.URL.Path, "/"+id) || wasSent && !isNumber {
+	if id == "" || r.holdsID(id) {
 		return nil
 	}
 	p.madeIDs.Store(url.PathEscape(id), true)
 	return map[string]any{"id": row["id"]}
+}
+
+// holdsID looks at any depth. A number counts only as an "id" or as the end of the
+// path, since a new comment may well have the number of the ticket that it is about.
+func (r *request) holdsID(id string) bool {
+	fields, quoted := trace.Canonical(r.fields), trace.Canonical(id)
+	if strings.Trim(id, "0123456789") != "" {
+		return strings.Contains(r.URL.Path+"/", "/"+id+"/") || strings.Contains(fields, quoted)
+	}
+	isField := func(value string) bool { return strings.Contains(fields, `"id":`+value) }
+	return strings.HasSuffix(r.URL.Path, "/"+id) || isField(quoted) || isField(id+",") || isField(id+"}")
 }
 
 func (p *proxy) answer(w http.ResponseWriter, r *request, passage *fault.Passage, outcome fault.Outcome) {

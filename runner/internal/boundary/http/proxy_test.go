@@ -199,6 +199,19 @@ func TestAStartThatFails(t *testing.T) {
 	wantText(t, err, "already", "${{ port }}")
 }
 
+func TestAnEchoedIDIsNotGenerated(t *testing.T) {
+	c := open(t, "upstream: "+serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"id":7}`) }))
+	echoed := []string{`/orders {"order":{"id":7}}`, `/orders {"orders":[{"id":7,"n":1}]}`, `/orders {"order":{"id":"7"}}`, "/orders/7"}
+	for _, request := range append(echoed, `/orders {"order":{"id":70},"count":7}`, "/tickets/7/comments") {
+		c.send("POST " + request)
+	}
+	for i, op := range c.finish().Operations {
+		if (op.Generated == nil) != (i < len(echoed)) {
+			t.Errorf("%s with %v generated %v", op.Name, op.Input, op.Generated)
+		}
+	}
+}
+
 func TestWhatAnUpstreamSaysOfItself(t *testing.T) {
 	c := open(t, "upstream: "+serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/broken" {

@@ -132,7 +132,7 @@ func storeRequest(r *request, route *route) collection.Request {
 	}
 	if verb == collection.List {
 		request.Input = maps.Clone(request.Input)
-		maps.DeleteFunc(request.Input, func(name string, _ any) bool { return wire.IsCredentialParameter(name) })
+		maps.DeleteFunc(request.Input, func(name string, _ any) bool { return wire.IsAPIKey(name) })
 	}
 	return request
 }
@@ -156,7 +156,10 @@ func shape(route *route, result collection.Result, scope *spec.Scope) (fault.Out
 		body = nil
 	}
 	outcome := outcomeOf(status, body)
-	outcome.Reply = wire.NewReply(status, body).With(headers)
+	reply := wire.NewReply(status, body).With(headers)
+	if outcome.Reply = reply; route.Reply == nil {
+		outcome.SharedSize = len(reply.Body)
+	}
 	return outcome, err
 }
 

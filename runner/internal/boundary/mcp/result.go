@@ -38,7 +38,9 @@ func (s *session) outcomeOf(reply *message) (fault.Outcome, error) {
 		return outcome, fmt.Errorf("the server's result for a tool call cannot be read: %w", cmp.Or(err, errNotObject))
 	}
 	outcome.Result = valueOf(result)
-	wire.HideFields(outcome.Result, s.world.AddSecret)
+	if len(s.MCP.Tools) == 0 { // a stand-in knows no secret of its own
+		wire.HideFields(outcome.Result, s.world.AddSecret, nil)
+	}
 	switch {
 	case result["isError"] == true:
 		outcome.Error = cmp.Or(s.excerpt(trace.Text(outcome.Result), maxError), "the tool failed")

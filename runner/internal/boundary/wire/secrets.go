@@ -106,7 +106,7 @@ func HideURL(u *url.URL, addSecret func(string)) {
 		return
 	}
 	for name, values := range u.Query() {
-		if IsCredentialParameter(name) {
+		if isCredentialField(name) {
 			for _, value := range values {
 				addSecret(value)
 			}
@@ -114,32 +114,39 @@ func HideURL(u *url.URL, addSecret func(string)) {
 	}
 }
 
-// HideFields hands addSecret the credentials among a body's fields, as in an OAuth exchange.
-func HideFields(value any, addSecret func(string)) {
+// HideFields hands addSecret the credentials among a body's fields, as in an OAuth
+// exchange. It spares the fields that assertions read, which would judge the mask.
+func HideFields(value any, addSecret func(string), spared []string) {
 	switch value := value.(type) {
 	case []any:
 		for _, item := range value {
-			HideFields(item, addSecret)
+			HideFields(item, addSecret, spared)
 		}
 	case map[string]any:
 		for name, item := range value {
-			if text, isText := item.(string); isText && IsCredentialParameter(name) {
+			if text, isText := item.(string); !isText {
+				HideFields(item, addSecret, spared)
+			} else if isCredentialField(name) && !slices.Contains(spared, name) {
 				addSecret(text)
 			}
-			HideFields(item, addSecret)
 		}
 	}
 }
 
+// A bare "token" or "key" as often names a card or a row.
+var (
+	apiKeyNames = []string{"apikey", "apisecret", "apitoken", "accesstoken", "authtoken", "clientsecret"}
+	loginNames  = []string{"password", "refreshtoken", "idtoken", "clientassertion", "secretkey", "privatekey"}
+)
+
 var punctuation = strings.NewReplacer("_", "", "-", "")
 
-// IsCredentialParameter reports whether a field of a query or a body carries a
-// credential. A bare "token" or "key" as often names a card or a row.
-func IsCredentialParameter(name string) bool {
-	switch punctuation.Replace(strings.ToLower(name)) {
-	case "apikey", "apisecret", "apitoken", "accesstoken", "authtoken", "refreshtoken", "idtoken",
-		"clientsecret", "clientassertion", "secretkey", "privatekey", "password":
-		return true
-	}
-	return false
+func plain(name string) string { return punctuation.Replace(strings.ToLower(name)) }
+
+// IsAPIKey reports whether a parameter says who is asking, and nothing of what is asked for.
+func IsAPIKey(name string) bool { return slices.Contains(apiKeyNames, plain(name)) }
+
+func isCredentialField(name string) bool {
+	name = plain(name)
+	return slices.Contains(apiKeyNames, name) || slices.Contains(loginNames, name)
 }
