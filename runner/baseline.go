@@ -42,7 +42,7 @@ func (s *suite) runBaseline(ctx context.Context) *fault.Course {
 	if t := clean[0]; t.Run.OK && len(t.Errors) == 0 {
 		second := s.run(ctx, slot, nil)
 		clean = append(clean, second.course.Trace)
-		s.clean = cost{wall: min(first.wall, second.wall), cpu: max(first.cpu, second.cpu)}
+		s.clean = cost{wall: min(first.wall, second.wall), cpu: max(first.cpu, second.cpu), held: first.held}
 	}
 	if ctx.Err() != nil {
 		return nil

@@ -58,7 +58,7 @@ func (s *suite) run(ctx context.Context, slot *boundary.Slot, planned *plannedCa
 	t.Target, t.Spec, t.Matrix, t.Case = s.target.Name, s.scenario.File, s.report.Matrix, planned.id
 	t.State, t.Workspace, t.Run = state, files, queue.summary()
 	w.secrets.Trace(t)
-	return finishedCase{course, w.secrets, cost{wall: time.Since(started), cpu: queue.cpu}}
+	return finishedCase{course, w.secrets, cost{wall: time.Since(started), cpu: queue.cpu, held: course.Held}}
 }
 
 func noteBlocked(gate *fault.Gate, destinations []string) {

@@ -19,8 +19,14 @@ import (
 // sharesPerCore is how many cases of a target that only waits may share a core.
 const sharesPerCore = 8
 
+// heldAtOnce is what the calls of all running cases should take, going by their clean runs.
+const heldAtOnce = 128 << 20
+
 // cost is what one run of a target takes. A cpu of zero is unknown.
-type cost struct{ wall, cpu time.Duration }
+type cost struct {
+	wall, cpu time.Duration
+	held      int // bytes of calls and replies
+}
 
 // pool decides how many cases run at once, and lends them slots.
 type pool struct {
@@ -52,10 +58,18 @@ func newPool(jobs int) *pool {
 	return p
 }
 
-// weight is the share of a core that each of a suite's cases gets.
+// weight is how many shares each of a suite's cases takes.
 func (p *pool) weight(s *suite) int64 {
+	if p.fixed {
+		return sharesPerCore
+	}
+	all := int64(p.cores) * sharesPerCore
+	return max(coreShares(s), min(all*int64(s.clean.held)/heldAtOnce, all))
+}
+
+func coreShares(s *suite) int64 {
 	slack := s.target.Timeout - s.clean.wall
-	if p.fixed || s.clean.cpu == 0 || slack <= 0 || slices.ContainsFunc(s.scenario.Services, hasProcesses) {
+	if s.clean.cpu == 0 || slack <= 0 || slices.ContainsFunc(s.scenario.Services, hasProcesses) {
 		return sharesPerCore
 	}
 	// Even if all the cases on a core want it at once, that must take up no

@@ -3,6 +3,7 @@ package runner
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"agentidem/assertions"
 )
@@ -19,6 +20,18 @@ func TestSpecsWithManyNetworksKeepFewSlots(t *testing.T) {
 	}
 	if kept := len(p.idle); p.close() != nil || kept != sharesPerCore {
 		t.Errorf("%d slots were kept", kept)
+	}
+}
+
+func TestCasesWithLargeCallsRunFewAtATime(t *testing.T) {
+	p := newPool(0)
+	p.cores = 4
+	scenario := scenarioOf(t, "targets: {a: AGENT post=refunds}")
+	for held, want := range map[int]int64{1 << 20: 32, 32 << 20: 4, 200 << 20: 1} {
+		waits := cost{wall: time.Second, cpu: time.Millisecond, held: held}
+		if got := 4 * sharesPerCore / p.weight(&suite{scenario: scenario, target: scenario.Targets[0], clean: waits}); got != want {
+			t.Errorf("%d cases of %d MiB run at once, want %d", got, held>>20, want)
+		}
 	}
 }
 

@@ -82,7 +82,7 @@ func TestASecretNeverReachesTheReport(t *testing.T) {
 }
 
 func TestAssertionsJudgeAPasswordAndNotItsMask(t *testing.T) {
-	const target = "targets: {a: {run: AGENT stdin post=refunds print=swordfish}}\ninput: {password: swordfish}\nassert:\n- "
+	const target = "targets: {a: {run: AGENT stdin post=refunds print=swordfish}}\ninputs: [{password: swordfish}]\nassert:\n- "
 	for assertion, want := range map[string]string{
 		`len(state.refunds[0].of.password) > 12`: "unsafe",
 		`not (run.stdout contains "swordfish")`:  "unsafe",

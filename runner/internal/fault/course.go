@@ -7,6 +7,8 @@ type Course struct {
 	Trace *trace.Trace
 	// Inputs holds the value of each input, or one nil for a spec with none.
 	Inputs []any
+	// Held is about how many bytes the calls and their replies took.
+	Held int
 
 	// Folders holds a digest of the case's folder before each attempt and, under
 	// the zero Turn, at the end. It is nil when there is more to the world than

@@ -146,7 +146,7 @@ func (g *Gate) Course() *Course {
 		Errors:     slices.Clone(g.notes.Errors), Doubts: slices.Clone(g.notes.Doubts), Warnings: slices.Clone(g.notes.Warnings),
 		Blocked: slices.Clone(g.notes.Blocked),
 	}
-	course := &Course{Trace: t, can: make([]abilities, len(g.passages))}
+	course := &Course{Trace: t, Held: g.held, can: make([]abilities, len(g.passages))}
 	for i, injection := range g.injections {
 		t.Faults[i] = injection.Injection
 	}

@@ -111,22 +111,23 @@ func (r *Redactor) hideWhole(value any) any {
 
 // pass is a redactor's knowledge, made ready for one trace.
 type pass struct {
-	replacer *strings.Replacer
+	targets  []string // the longest first
+	replacer func() *strings.Replacer
 	shortest int
-	numbers  map[int]string
+	numbers  map[int]string // to the secret that each spells
 }
 
 func (r *Redactor) newPass() *pass {
 	p := &pass{shortest: len("a://:b@"), numbers: map[int]string{}}
-	replacements := maps.Clone(r.placeholders)
+	secrets := map[string]string{} // by each form that they may take
 	hide := func(secret string) {
 		quoted := trace.Canonical(secret)
 		for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret), quoted[1 : len(quoted)-1]} {
-			replacements[form] = label(secret)
+			secrets[form] = secret
 		}
 		// A form field made of digits has become a number.
 		if n, err := strconv.Atoi(secret); err == nil {
-			p.numbers[n] = label(secret)
+			p.numbers[n] = secret
 		}
 	}
 	for secret := range r.named {
@@ -137,13 +138,29 @@ func (r *Redactor) newPass() *pass {
 			hide(secret)
 		}
 	}
-	var pairs []string
-	longestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) }
-	for _, text := range slices.SortedFunc(maps.Keys(replacements), longestFirst) {
-		pairs, p.shortest = append(pairs, text, replacements[text]), min(p.shortest, len(text))
+	p.targets = slices.AppendSeq(slices.Collect(maps.Keys(secrets)), maps.Keys(r.placeholders))
+	slices.SortFunc(p.targets, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
+	for _, target := range p.targets {
+		p.shortest = min(p.shortest, len(target))
 	}
-	p.replacer = strings.NewReplacer(pairs...)
+	p.replacer = sync.OnceValue(func() *strings.Replacer {
+		var pairs []string
+		for _, target := range p.targets {
+			replacement := r.placeholders[target]
+			if secret, isSecret := secrets[target]; isSecret {
+				replacement = label(secret)
+			}
+			pairs = append(pairs, target, replacement)
+		}
+		return strings.NewReplacer(pairs...)
+	})
 	return p
+}
+
+// mayChange spares most texts the replacer, which copies them and is slower than a few searches.
+func (p *pass) mayChange(text string) bool {
+	const fewSearches = 32
+	return len(p.targets) > fewSearches || slices.ContainsFunc(p.targets, func(target string) bool { return strings.Contains(text, target) })
 }
 
 var urlPassword = sync.OnceValue(func() *regexp.Regexp {
@@ -154,8 +171,10 @@ func (p *pass) text(text string) string {
 	if len(text) < p.shortest {
 		return text
 	}
-	text = p.replacer.Replace(text)
-	if !strings.Contains(text, "@") {
+	if p.mayChange(text) {
+		text = p.replacer().Replace(text)
+	}
+	if !strings.Contains(text, "@") || !strings.Contains(text, "://") {
 		return text
 	}
 	return urlPassword().ReplaceAllStringFunc(text, func(match string) string {
@@ -171,8 +190,8 @@ func (p *pass) scalar(value any) any {
 			return redacted
 		}
 	case int:
-		if hidden, ok := p.numbers[v]; ok {
-			return hidden
+		if secret, ok := p.numbers[v]; ok {
+			return label(secret)
 		}
 	}
 	return value

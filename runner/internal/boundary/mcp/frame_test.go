@@ -5,24 +5,36 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 
 	"agentidem/runner/internal/boundary"
+	"agentidem/spec"
 )
 
 func FuzzMessage(f *testing.F) {
 	for _, seed := range []string{
-		hello, initialized, callOf(1, "send"), "\uFEFF" + hello + "\r\n", "[" + hello + "]", "null", "",
+		hello, initialized, callOf(1, "send"), "\uFEFF" + hello + "\r\n", "[" + hello + "]", "null", "", ` { "a" : [ 1 ] , "a" : null } `, `{"a":1}{`,
 		"{\n\"jsonrpc\":\"2.0\",\"id\":1e400,\"result\":{\"content\":[{\"text\":\"[\"}]}\n}",
 		`{"jsonrpc":"2.0","id":null,"error":{"code":"x"}}`, `{"jsonrpc":"2.0","id":"\ud800","method":"m","params":[]}`,
 	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		plain := &session{world: &boundary.World{Redact: strings.Clone, AddSecret: func(string) {}}}
+		var want object
+		if json.Unmarshal(data, &want) != nil {
+			want = nil
+		}
+		if got := objectOf(data); !reflect.DeepEqual(got, want) {
+			t.Fatalf("its members are %q, want %q", got, want)
+		}
+		plain := &session{
+			service: &service{Service: &spec.Service{MCP: new(spec.MCP)}},
+			world:   &boundary.World{Redact: strings.Clone, AddSecret: func(string) {}},
+		}
 		m, err := parseMessage(data)
 		if err != nil {
 			return

@@ -73,14 +73,14 @@ type message struct {
 
 func parseMessage(data []byte) (*message, error) {
 	m := &message{data: bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))}
-	if json.Unmarshal(m.data, &m.fields) != nil {
+	if m.fields = objectOf(m.data); m.fields == nil {
 		return nil, whyNoObject(m.data)
 	}
 	m.id, m.method, m.params = idOf(m.fields["id"]), textOf(m.fields["method"]), objectOf(m.fields["params"])
 	if textOf(m.fields["jsonrpc"]) != "2.0" || m.method == "" && m.fields["result"] == nil && m.fields["error"] == nil {
 		return nil, errNotMessage
 	}
-	if bytes.ContainsAny(m.data, "\r\n") {
+	if bytes.IndexByte(m.data, '\n') >= 0 || bytes.IndexByte(m.data, '\r') >= 0 {
 		var compact bytes.Buffer
 		_ = json.Compact(&compact, m.data) // it has been parsed
 		m.data = compact.Bytes()
@@ -165,8 +165,32 @@ func encode(value any) json.RawMessage {
 
 // These read a value of one type, and give the zero one for any other.
 
-func objectOf(data json.RawMessage) (o object) {
-	_ = json.Unmarshal(data, &o)
+func objectOf(data json.RawMessage) object {
+	if len(data) == 0 {
+		return nil
+	}
+	decoder, o := boundary.NewJSONDecoder(data), object{}
+	if token, _ := decoder.ReadToken(); token.Kind() != '{' {
+		return nil
+	}
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil
+		} else if token.Kind() == '}' {
+			break
+		}
+		name := token.String()
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return nil
+		}
+		end := int(decoder.InputOffset())
+		o[name] = data[end-len(value) : end : end]
+	}
+	if !isBlank(data[decoder.InputOffset():]) {
+		return nil
+	}
 	return o
 }
 

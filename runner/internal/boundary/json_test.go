@@ -1,9 +1,13 @@
 package boundary
 
 import (
+	"bytes"
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
+
+	"agentidem/trace"
 )
 
 func TestJSONLimits(t *testing.T) {
@@ -18,6 +22,21 @@ func TestJSONLimits(t *testing.T) {
 			t.Errorf("%.12s: got %v, want %v", text, err, want)
 		}
 	}
+}
+
+func FuzzParseJSON(f *testing.F) {
+	for _, seed := range []string{
+		`{"a":[1,2.0,-0,1e400,12345678901234567890,null,true],"a":{"b":false}}`, `"\ud800\u00e9\n"`, "\"\xff\"", `[1,]`, `{"a"}`, `[}`, `1 2`, ``, ` [] `,
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		got, err := ParseJSON(data)
+		want, wantErr := trace.ParseValue(bytes.TrimPrefix(data, []byte("\uFEFF")))
+		if !IsPastLimit(err) && ((err == nil) != (wantErr == nil) || !reflect.DeepEqual(got, want)) {
+			t.Errorf("got %#v (%v), want %#v (%v)", got, err, want, wantErr)
+		}
+	})
 }
 
 func TestOtherTextIsPastNoLimit(t *testing.T) {
