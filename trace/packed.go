@@ -11,11 +11,14 @@ import (
 // report can hold one for each of many cases. In JSON it is the trace itself.
 type Packed struct{ deflated io.SectionReader }
 
-// A compressor takes a megabyte, which is more than most traces do.
-var compressors = sync.Pool{New: func() any {
-	w, _ := flate.NewWriter(nil, flate.BestSpeed) // fails only on a bad level
-	return w
-}}
+// Each of these takes far more memory than most traces do.
+var (
+	compressors = sync.Pool{New: func() any {
+		w, _ := flate.NewWriter(nil, flate.BestSpeed) // fails only on a bad level
+		return w
+	}}
+	decompressors = sync.Pool{New: func() any { return flate.NewReader(bytes.NewReader(nil)) }}
+)
 
 func packedAt(from io.ReaderAt, offset int64, length int) *Packed {
 	return &Packed{*io.NewSectionReader(from, offset, int64(length))}
@@ -32,7 +35,16 @@ func (p *Packed) Unpack() (*Trace, error) {
 
 // MarshalJSON writes the trace.
 func (p *Packed) MarshalJSON() ([]byte, error) {
-	return io.ReadAll(flate.NewReader(io.NewSectionReader(p.deflated.Outer())))
+	deflated := make([]byte, p.deflated.Size())
+	if _, err := p.deflated.ReadAt(deflated, 0); err != nil {
+		return nil, err
+	}
+	r := decompressors.Get().(io.Reader)
+	defer decompressors.Put(r)
+	if err := r.(flate.Resetter).Reset(bytes.NewReader(deflated), nil); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(r)
 }
 
 // UnmarshalJSON keeps a trace's JSON, which Unpack checks.
