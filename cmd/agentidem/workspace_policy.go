@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"agentidem/cmd/internal/workspaceview"
@@ -36,6 +38,12 @@ func (c *policyInitCmd) Run(in *invocation) error {
 	if c.Force {
 		flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC | syscall.O_NOFOLLOW
 	}
+	// Of the two names, this one wins, and would quietly put the template in place of the user's rules.
+	if other := strings.TrimSuffix(c.Output, "yaml") + "yml"; filepath.Base(c.Output) == policy.FileName {
+		if _, err := os.Lstat(other); err == nil {
+			return fmt.Errorf("%s already exists, and %s would take its place: edit it, or name another file with --output", other, c.Output)
+		}
+	}
 	if err := os.MkdirAll(filepath.Dir(c.Output), 0o777); err != nil {
 		return err
 	}
@@ -57,7 +65,8 @@ func (c *policyInitCmd) Run(in *invocation) error {
 }
 
 type policyValidateCmd struct {
-	Policy string `placeholder:"FILE" help:"The policy (default: agentdiff.yaml)."`
+	File   string `arg:"" optional:"" help:"The policy (default: agentdiff.yaml)."`
+	Policy string `placeholder:"FILE" help:"The same, as a flag."`
 }
 
 func (policyValidateCmd) Help() string {
@@ -65,7 +74,10 @@ func (policyValidateCmd) Help() string {
 }
 
 func (c *policyValidateCmd) Run(in *invocation) error {
-	p, err := loadPolicy(in, c.Policy, ".")
+	if c.File != "" && c.Policy != "" {
+		return errors.New("two policies are named: give one at a time")
+	}
+	p, err := loadPolicy(in, cmp.Or(c.File, c.Policy), ".")
 	if err != nil {
 		return err
 	}
@@ -101,7 +113,7 @@ func (c *policyExplainCmd) Run(in *invocation) error {
 	case c.Command:
 		decision, err = p.DecideCommand(words)
 	case len(words) == 1:
-		decision, err = p.DecidePath(words[0])
+		decision, err = p.DecidePath(strings.TrimPrefix(words[0], "./")) // as a shell completes it
 	default:
 		err = errors.New("name one path to explain, or add --command for a command")
 	}
