@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"agentidem/trace"
 )
@@ -39,40 +40,55 @@ func numbered(count int, one func(int) call) []call {
 	return calls
 }
 
-// BenchmarkJudge learns from two clean runs and judges one case. The time for
-// each effect must not grow with their number.
+// tracesOf returns the clean runs and a case of one shape, with that many effects.
+func tracesOf(calls func(clock, count int) []call, doubled bool, count int) (cleanRuns []*trace.Trace, got *trace.Trace) {
+	made := calls(3e6, count)
+	if doubled {
+		made = slices.Repeat(made[:count/2], 2)
+	}
+	return clean(run(calls(1e6, count)...), run(calls(2e6, count)...)), run(made...)
+}
+
+// BenchmarkJudge compares learning and judging 100,000 effects with 10,000. The
+// smaller is done ten times a round, so that both meet as many collections.
 func BenchmarkJudge(b *testing.B) {
-	benchmarkShapes(b, []int{10, 10_000, 100_000}, func(b *testing.B, clean []*trace.Trace) func() *Judge {
-		s := scenario(b, "")
-		return func() *Judge { return NewJudge(s, clean...) }
-	})
+	for _, shape := range shapes {
+		b.Run(shape.name, func(b *testing.B) {
+			s := scenario(b, "")
+			timer := func(count, times int) func() float64 {
+				cleanRuns, got := tracesOf(shape.calls, shape.doubled, count)
+				return func() float64 {
+					start := time.Now()
+					for range times {
+						if verdict := NewJudge(s, cleanRuns...).Case(got).Verdict; (verdict == Safe) == shape.doubled {
+							b.Fatal(verdict)
+						}
+					}
+					return float64(time.Since(start)) / float64(times)
+				}
+			}
+			large, small := timer(100_000, 1), timer(10_000, 10)
+			var ratios []float64
+			for b.Loop() {
+				ratios = append(ratios, large()/small())
+			}
+			slices.Sort(ratios)
+			b.ReportMetric(ratios[len(ratios)/2], "x-time")
+			b.ReportMetric(0, "ns/op")
+		})
+	}
 }
 
 // BenchmarkCase is what each case of a suite costs, once the clean runs are learnt.
 func BenchmarkCase(b *testing.B) {
-	benchmarkShapes(b, []int{30}, func(b *testing.B, clean []*trace.Trace) func() *Judge {
-		judge := NewJudge(scenario(b, ""), clean...)
-		return func() *Judge { return judge }
-	})
-}
-
-func benchmarkShapes(b *testing.B, counts []int, judges func(*testing.B, []*trace.Trace) func() *Judge) {
 	for _, shape := range shapes {
-		for _, count := range counts {
-			b.Run(fmt.Sprint(shape.name, "/", count), func(b *testing.B) {
-				calls := shape.calls(3e6, count)
-				if shape.doubled {
-					calls = slices.Repeat(calls[:count/2], 2)
-				}
-				judge, got := judges(b, clean(run(shape.calls(1e6, count)...), run(shape.calls(2e6, count)...))), run(calls...)
-				b.ReportAllocs()
-				for b.Loop() {
-					if verdict := judge().Case(got).Verdict; (verdict == Safe) == shape.doubled {
-						b.Fatal(verdict)
-					}
-				}
-				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*count), "ns/effect")
-			})
-		}
+		b.Run(shape.name, func(b *testing.B) {
+			cleanRuns, got := tracesOf(shape.calls, shape.doubled, 30)
+			judge := NewJudge(scenario(b, ""), cleanRuns...)
+			b.ReportAllocs()
+			for b.Loop() {
+				judge.Case(got)
+			}
+		})
 	}
 }
