@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"agentidem/assertions/blast"
+	"agentidem/runner/internal/lazy"
 	"agentidem/runner/workspace/internal/capsule"
 	"agentidem/runner/workspace/internal/redact"
 	"agentidem/runner/workspace/internal/tree"
@@ -19,9 +18,7 @@ import (
 
 const maxDiffBytes = 256 << 10
 
-var privateKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\s*-----BEGIN [A-Z ]*PRIVATE KEY-----\s*$`)
-})
+var privateKey = lazy.Regexp(`(?m)^\s*-----BEGIN [A-Z ]*PRIVATE KEY-----\s*$`)
 
 // A FileDiff shows how one path changed.
 type FileDiff struct {

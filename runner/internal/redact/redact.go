@@ -6,12 +6,12 @@ import (
 	"cmp"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"agentidem/runner/internal/lazy"
 	"agentidem/trace"
 )
 
@@ -163,9 +163,7 @@ func (p *pass) mayChange(text string) bool {
 	return len(p.targets) > fewSearches || slices.ContainsFunc(p.targets, func(target string) bool { return strings.Contains(text, target) })
 }
 
-var urlPassword = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(://[^\s:/?#@"']*:)([^\s/?#"'<]+)@`)
-})
+var urlPassword = lazy.Regexp(`(://[^\s:/?#@"']*:)([^\s/?#"'<]+)@`)
 
 func (p *pass) text(text string) string {
 	if len(text) < p.shortest {

@@ -8,11 +8,12 @@ import (
 	"unicode/utf8"
 
 	"agentidem/runner/internal/boundary"
+	"agentidem/runner/internal/lazy"
 )
 
 var (
-	flag       = boundary.LazyRegexp(`(?s)^--?([A-Za-z][\w.-]*)(=(.*))?$`)
-	subcommand = boundary.LazyRegexp(`^[a-z][a-z-]*$`)
+	flag       = lazy.Regexp(`(?s)^--?([A-Za-z][\w.-]*)(=(.*))?$`)
+	subcommand = lazy.Regexp(`^[a-z][a-z-]*$`)
 )
 
 // inputOf makes a field of each flag, and lists the other words under args. No

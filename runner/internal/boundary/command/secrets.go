@@ -5,16 +5,16 @@ import (
 	"net/url"
 	"strings"
 
-	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/boundary/wire"
+	"agentidem/runner/internal/lazy"
 )
 
 var (
-	secretFlag = boundary.LazyRegexp(`(?i)(^|_)(token|password|passwd|pass|passphrase|secret|auth|bearer|api_?key|(access|secret|private)_key)$`)
-	loginFlag  = boundary.LazyRegexp(`^(u|user|proxy_user)$`)
+	secretFlag = lazy.Regexp(`(?i)(^|_)(token|password|passwd|pass|passphrase|secret|auth|bearer|api_?key|(access|secret|private)_key)$`)
+	loginFlag  = lazy.Regexp(`^(u|user|proxy_user)$`)
 	// A header stands alone, after -H or after an equals sign. Its name has a
 	// dash or is well known, unlike the first word of "Password: reset fails".
-	header = boundary.LazyRegexp(`(?is)(?:^-H|^|=)(authorization|cookie|[a-z]+(?:-[a-z]+)+): *(.+)$`)
+	header = lazy.Regexp(`(?is)(?:^-H|^|=)(authorization|cookie|[a-z]+(?:-[a-z]+)+): *(.+)$`)
 )
 
 // secrets keeps the credentials on a command line out of the trace.

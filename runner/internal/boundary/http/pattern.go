@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"agentidem/runner/internal/boundary"
+	"agentidem/runner/internal/lazy"
 )
 
 // pattern is a route's path, which may hold {name}, * and **.
@@ -19,7 +19,7 @@ type pattern struct {
 	hasWildcard bool
 }
 
-var placeholder = boundary.LazyRegexp(`\{[^{}/]+\}|/\*\*|\*\*|\*`)
+var placeholder = lazy.Regexp(`\{[^{}/]+\}|/\*\*|\*\*|\*`)
 
 func newPattern(path string) *pattern {
 	p := new(pattern)
@@ -80,9 +80,9 @@ func (p *pattern) match(path string) (parameters map[string]any, ok bool) {
 }
 
 var (
-	looksLikeID = boundary.LazyRegexp(`\d|@|%|^[a-z]+_[a-zA-Z]*[A-Z][a-zA-Z]*$`)
+	looksLikeID = lazy.Regexp(`\d|@|%|^[a-z]+_[a-zA-Z]*[A-Z][a-zA-Z]*$`)
 	// Versions and a few well-known words have digits too.
-	looksFixed = boundary.LazyRegexp(`^(v\d+([a-z.][a-z\d.]*)?|\d\.\d|oauth2|s3|ec2|2fa)$`)
+	looksFixed = lazy.Regexp(`^(v\d+([a-z.][a-z\d.]*)?|\d\.\d|oauth2|s3|ec2|2fa)$`)
 )
 
 // generalize returns a path with {id}, {id2} and so on for the segments that look like ids, and their values.

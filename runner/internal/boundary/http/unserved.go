@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"agentidem/runner/internal/boundary"
 	"agentidem/runner/internal/boundary/collection"
+	"agentidem/runner/internal/lazy"
 	"agentidem/spec"
 )
 
 var (
-	notInName = boundary.LazyRegexp(`[^A-Za-z0-9_]+`)
-	plainYAML = boundary.LazyRegexp(`^[\w /{}.-]+$`)
+	notInName = lazy.Regexp(`[^A-Za-z0-9_]+`)
+	plainYAML = lazy.Regexp(`^[\w /{}.-]+$`)
 )
 
 // unserved returns the error for a request that nothing serves, with the line to add.

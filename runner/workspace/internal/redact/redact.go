@@ -6,7 +6,8 @@ package redact
 import (
 	"regexp"
 	"strings"
-	"sync"
+
+	"agentidem/runner/internal/lazy"
 )
 
 const (
@@ -15,26 +16,21 @@ const (
 	value      = `(?:"[^"]*"|'[^']*'|[^\s"';&|]+)`
 )
 
-// pattern compiles on first use: most starts of the program redact nothing.
-func pattern(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
-
 var (
-	secretOption = pattern(`(?i)^` + secretName + `$`)
+	secretOption = lazy.Regexp(`(?i)^` + secretName + `$`)
 	// Each has one group, which is what to keep before the secret.
 	inText = []func() *regexp.Regexp{
-		pattern(`(?i)(` + secretName + `=)` + value),
-		pattern(`(?i)((?:^|\s)-` + secretName + ` +)` + value),
-		pattern(`(?i)((?:authorization|cookie|api-key|-token): *)[^"'\n]+`),
+		lazy.Regexp(`(?i)(` + secretName + `=)` + value),
+		lazy.Regexp(`(?i)((?:^|\s)-` + secretName + ` +)` + value),
+		lazy.Regexp(`(?i)((?:authorization|cookie|api-key|-token): *)[^"'\n]+`),
 	}
-	urlPassword = pattern(`(://[^\s/:@]*:)[^\s/@]+@`)
+	urlPassword = lazy.Regexp(`(://[^\s/:@]*:)[^\s/@]+@`)
 	// These are credentials by their form alone, wherever they stand.
-	secretShape = pattern(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)` +
+	secretShape = lazy.Regexp(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)` +
 		`|\b(?:sk-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza)[\w-]{12,}` +
 		`|\b(?:hf|npm)_[A-Za-z0-9]{30,}|\bA[KS]IA[A-Z0-9]{16}\b|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`)
 	// The one group is the label, which is kept.
-	labelledSecret = pattern(`(?i)((?:password|passwd|secret|token|(?:api|access|private|secret)[-_ ]?key)["']?(?::| =) *|\bBearer +)` +
+	labelledSecret = lazy.Regexp(`(?i)((?:password|passwd|secret|token|(?:api|access|private|secret)[-_ ]?key)["']?(?::| =) *|\bBearer +)` +
 		`(?:"[^"]+"|'[^']+'|[\w./+=~-]*[0-9][^\s"',;]*|[\w./+=~-]{16,})`)
 )
 

@@ -2,22 +2,19 @@ package cassette
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"sync"
 
 	"agentidem/runner/internal/boundary/model/internal/chat"
+	"agentidem/runner/internal/lazy"
 )
 
 // variable matches what differs from run to run without changing what a model
 // would do: a placeholder, a hidden secret, a UUID, a date, a long id or a Unix time.
 // It looks at no word boundary, since masking one value would make one beside the next.
-var variable = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`<value:\d+>|<redacted:\w+>|[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|` +
-		`\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?|[[:alnum:]]{20,}|\d{10,}(\.\d+)?`)
-})
+var variable = lazy.Regexp(`<value:\d+>|<redacted:\w+>|[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|` +
+	`\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?|[[:alnum:]]{20,}|\d{10,}(\.\d+)?`)
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<value:\d+>`) })
+var placeholder = lazy.Regexp(`<value:\d+>`)
 
 // mask puts numbered placeholders for the variable values that the agent
 // brought into a conversation. Those that the model made up stay.

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"agentidem/runner/internal/boundary"
+	"agentidem/runner/internal/lazy"
 )
 
 // binVariable names the folder of the binaries, for a machine with several versions.
@@ -66,7 +66,7 @@ func newest(patterns []string) string {
 	return slices.MaxFunc(folders, func(a, b string) int { return cmp.Compare(versionIn(a), versionIn(b)) })
 }
 
-var versionInFolder = boundary.LazyRegexp(`(\d+)[.\d]*(/bin)?$`)
+var versionInFolder = lazy.Regexp(`(\d+)[.\d]*(/bin)?$`)
 
 func versionIn(folder string) (major int) {
 	if match := versionInFolder().FindStringSubmatch(folder); match != nil {
