@@ -16,7 +16,7 @@ func (s *suite) prepare(ctx context.Context) (err error) {
 	if s.services, err = newServices(s.scenario, s.target, s.session.host); err != nil {
 		return err
 	}
-	s.usesPort = s.scenario.Uses("port")
+	s.usesPort, s.asserted = s.scenario.Uses("port"), assertedIn(s.scenario)
 	s.bin, err = s.build(ctx)
 	return err
 }

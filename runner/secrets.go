@@ -2,8 +2,6 @@ package runner
 
 import (
 	"errors"
-	"strings"
-	"unicode"
 
 	"agentidem/runner/internal/redact"
 	"agentidem/spec"
@@ -17,22 +15,6 @@ func nameSecrets(secrets *redact.Redactor, scenario *spec.Scenario, scope *spec.
 		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
-}
-
-// assertionText joins the expressions that judge a trace once it is redacted.
-func assertionText(scenario *spec.Scenario) string {
-	var sources []string
-	for _, assertion := range scenario.Assertions {
-		sources = append(sources, assertion.That.Source)
-		if assertion.When != nil {
-			sources = append(sources, assertion.When.Source)
-		}
-	}
-	return strings.Join(sources, "\n")
-}
-
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
 }
 
 // withoutSecrets redacts an error that reaches the report by another way than a trace.

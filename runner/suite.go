@@ -26,6 +26,7 @@ type suite struct {
 	bin        string
 	services   []service
 	usesPort   bool
+	asserted   asserted
 	unenforced bool // the network could not be closed
 	judge      *assertions.Judge
 	secrets    *redact.Redactor // the baseline's
@@ -76,7 +77,8 @@ func (s *suite) acquire(ctx context.Context) (*boundary.Slot, func()) {
 // finish frees all that the report does not need, since a matrix makes thousands of suites.
 func (s *suite) finish() {
 	s.session.pool.unpin(s)
-	s.services, s.judge, s.secrets, s.coverage = nil, nil, nil, coverage{}
+	s.services, s.judge, s.secrets = nil, nil, nil
+	s.asserted, s.coverage = asserted{}, coverage{}
 }
 
 // hold is the longest that a fault waits for the target.

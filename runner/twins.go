@@ -24,8 +24,8 @@ var routeNames = []string{
 }
 
 // looksAtRoute goes by words, so that it errs towards running a twin.
-func looksAtRoute(scenario *spec.Scenario) bool {
-	return slices.ContainsFunc(wordsOf(assertionText(scenario)), func(word string) bool { return slices.Contains(routeNames, word) })
+func (a asserted) looksAtRoute() bool {
+	return slices.ContainsFunc(a.words, func(word string) bool { return slices.Contains(routeNames, word) })
 }
 
 // seesWholeWorld reports whether the stand-ins and the case's folder are all
@@ -38,7 +38,7 @@ func (s *suite) seesWholeWorld() bool {
 	return s.target.Python == "" && s.target.Serve == nil && !s.runsAlone() && !s.unenforced &&
 		!scenario.Network.Open && len(scenario.Network.Allow) == 0 && scenario.Workspace == nil &&
 		len(scenario.Setup)+len(scenario.Probes) == 0 &&
-		!slices.ContainsFunc(scenario.Services, isReal) && !looksAtRoute(scenario)
+		!slices.ContainsFunc(scenario.Services, isReal) && !s.asserted.looksAtRoute()
 }
 
 // pairTwins leaves the first of each set of twins in the list, with the rest attached.

@@ -37,11 +37,10 @@ type world struct {
 
 func newWorld(s *suite, slot *boundary.Slot, gate *fault.Gate) *world {
 	w := &world{suite: s, secrets: redact.New(s.secrets), workDir: s.scenario.Dir}
-	asserted := assertionText(s.scenario)
-	w.secrets.Spare(asserted)
+	w.secrets.Spare(s.asserted.text)
 	w.shared = &boundary.World{
 		Slot: slot, Gate: gate, SpecDir: s.scenario.Dir, Environ: w.environWith,
-		AddSecret: w.secrets.Found, Redact: w.secrets.Text, Asserted: wordsOf(asserted),
+		AddSecret: w.secrets.Found, Redact: w.secrets.Text, Asserted: s.asserted.words,
 		Operations: s.scenario.Operations,
 		Scope: spec.Scope{
 			Matrix: s.report.Matrix, Env: s.session.env, Dir: slot.CaseDir(), Bin: s.bin,
